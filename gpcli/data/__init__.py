@@ -1,0 +1,27 @@
+"""Reading, splitting and writing interactions."""
+
+from gpcli.data.dataset import Dataset, fake_ids, find_targets
+from gpcli.data.ids import find_ids
+from gpcli.data.lists import read_fakes, read_labels, read_top_k, write_csv, write_fakes, write_top_k
+from gpcli.data.loading import Source, load
+from gpcli.data.options import ReadOptions
+from gpcli.data.poisoned import check_poisoned, poisoned_is_folder, write_poisoned
+
+__all__ = [
+    "Dataset",
+    "ReadOptions",
+    "Source",
+    "check_poisoned",
+    "fake_ids",
+    "find_ids",
+    "find_targets",
+    "load",
+    "poisoned_is_folder",
+    "read_fakes",
+    "read_labels",
+    "read_top_k",
+    "write_csv",
+    "write_fakes",
+    "write_poisoned",
+    "write_top_k",
+]
