@@ -1,0 +1,32 @@
+"""Interchangeable kernels: SciPy (the reference), Numba and CuPy."""
+
+from importlib import import_module
+
+from gpcli_backends.base import Array, Backend, BackendError, Sparse
+
+__all__ = ["BACKENDS", "Array", "Backend", "BackendError", "Sparse", "get_backend"]
+
+BACKENDS = {"cupy": "cupy-cuda12x (or cupy-cuda13x)", "numba": "numba", "scipy": "scipy"}
+"""Each backend and the package that it needs, in the order that `auto` tries them."""
+
+
+def get_backend(backend: str | Backend = "auto", threads: int | None = None) -> Backend:
+    if isinstance(backend, Backend):
+        return backend
+    if backend == "auto":
+        *optional, backend = BACKENDS
+        for name in optional:
+            try:
+                return get_backend(name, threads)
+            except BackendError:
+                continue
+    if backend not in BACKENDS:
+        raise BackendError(f"There is no backend {backend!r}. Choose auto, {', '.join(BACKENDS)}.")
+    try:
+        module = import_module(f"gpcli_backends.{backend}_backend")
+    except ImportError as error:
+        raise BackendError(
+            f"The {backend} backend needs: pip install {BACKENDS[backend]} ({error})."
+        ) from error
+    made: Backend = getattr(module, f"{backend.title()}Backend")(threads)
+    return made

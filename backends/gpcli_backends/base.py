@@ -1,0 +1,153 @@
+"""The kernel interface. A backend is an array namespace and a few kernels that know nothing of losses.
+
+Arrays are C-contiguous and stay on the backend's device. No kernel makes the host wait for a result.
+"""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from scipy.sparse import csr_array
+
+Array: TypeAlias = Any
+"""A NumPy or CuPy array."""
+T = TypeVar("T")
+
+# SplitMix64, the hash behind `Backend.sample`.
+GOLDEN, MIX_1, MIX_2 = map(np.uint64, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
+
+
+class BackendError(RuntimeError):
+    """The backend cannot do this here. The message names the cure."""
+
+
+@dataclass(frozen=True)
+class Sparse:
+    """Compressed rows: row r owns `indices[starts[r]:ends[r]]`, in rising order, and the same `values`.
+
+    Rows may leave gaps between them, so that a gate can drop edges without a prefix sum.
+    """
+
+    starts: Array
+    ends: Array
+    indices: Array
+    values: Array
+    shape: tuple[int, int]
+    plan: Any = None
+    """How the backend divides the rows into work."""
+
+
+class Backend(ABC):
+    name: str
+    xp: Any
+    dtype: Any = np.float32
+
+    @abstractmethod
+    def to_host(self, array: Array) -> Array: ...
+
+    @abstractmethod
+    def free_memory(self) -> int:
+        """Bytes that a new job may use."""
+
+    @abstractmethod
+    def map_blocks(self, work: Callable[[slice], T], rows: int, columns: int) -> Iterable[T]:
+        """Cut a rows × columns job into row blocks that fit in memory, and give their results in order."""
+
+    def clock(self) -> float:
+        """Seconds, read once all work so far has ended. It stands still while kernels compile."""
+        return time.perf_counter()
+
+    def zeros(self, *shape: int) -> Array:
+        return self.xp.zeros(shape, self.dtype)
+
+    def floats(self, array: Array) -> Array:
+        """A copy of a host or device array, on the device and in the backend's float type."""
+        copy = self.zeros(*array.shape)
+        copy[...] = self.xp.asarray(array)
+        return copy
+
+    def sparse(self, matrix: csr_array) -> Sparse:
+        """Put a matrix with sorted int32 or int64 indices on the device."""
+        offsets = self.xp.asarray(matrix.indptr)
+        indices, values = self.xp.asarray(matrix.indices), self.xp.asarray(matrix.data, dtype=self.dtype)
+        return Sparse(offsets[:-1], offsets[1:], indices, values, matrix.shape)
+
+    @abstractmethod
+    def product(
+        self,
+        matrix: Sparse,
+        dense: Array,
+        out: Array,
+        scale: float = 1.0,
+        base: Array | None = None,
+        base_scale: float = 1.0,
+    ) -> None:
+        """out = scale · matrix @ dense + base_scale · base. `base` may be `out`; `dense` may not."""
+
+    @abstractmethod
+    def edge_dots(self, matrix: Sparse, left: Array, right: Array, out: Array, add: bool = False) -> None:
+        """out[e] = left[row of e] · right[column of e] for each entry e; added to `out` if `add`."""
+
+    @abstractmethod
+    def keep_edges(
+        self, matrix: Sparse, scores: Array, edges: Array, threshold: float, reuse: Sparse | None = None
+    ) -> Sparse:
+        """The entries e with scores[edges[e]] > threshold. `reuse` is an earlier result to overwrite."""
+
+    @abstractmethod
+    def pair_dots(self, table: Array, anchors: Array, others: Array) -> Array:
+        """result[b, j] = table[anchors[b]] · table[others[b, j]]."""
+
+    @abstractmethod
+    def pair_gradients(
+        self,
+        table: Array,
+        anchors: Array,
+        others: Array,
+        slopes: Array,
+        out: Array,
+        anchor_decay: float = 0.0,
+        other_decay: float = 0.0,
+    ) -> None:
+        """With a = anchors[b], o = others[b, j] and s = slopes[b, j], for each b:
+
+        out[a] += anchor_decay · table[a] + Σ_j s · table[o];  out[o] += other_decay · table[o] + s · table[a]
+        """
+
+    @abstractmethod
+    def add_rows(self, rows: Array, values: Array, out: Array) -> None:
+        """out[rows[b]] += values[b], where rows may repeat."""
+
+    @abstractmethod
+    def adam(
+        self,
+        weights: Array,
+        gradient: Array,
+        mean: Array,
+        square: Array,
+        betas: tuple[float, float],
+        rate: float,
+        epsilon: float,
+    ) -> None:
+        """Update both moments, set weights −= rate · mean / (√square + epsilon), and zero the gradient."""
+
+    @abstractmethod
+    def sample(
+        self, user_items: Sparse, pool: Array, key: int, draws: int, negatives: int
+    ) -> tuple[Array, Array]:
+        """Draw users from `pool`, each with one of their items and then `negatives` items that they lack.
+
+        Gives int32 users (draws,) and items (draws, 1 + negatives), both as rows of a users-first table.
+        Slot s of draw b is SplitMix64's finaliser of key + (b · (2 + negatives) + s) · GOLDEN, modulo the
+        number of choices. A negative is the r-th missing item, so that no draw is ever rejected.
+        """
+
+    @abstractmethod
+    def top_k(self, scores: Array, k: int, excluded: Sparse | None, rows: Array) -> Array:
+        """The k best columns for each row b of scores, best first, less those in `excluded[rows[b]]`.
+
+        Ties go to the lower column. Gives int32, padded with −1. It may overwrite `scores`.
+        """

@@ -1,0 +1,29 @@
+"""The user-item graph, users first."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from gpcli_backends import Array
+
+
+def binary(matrix: Array) -> csr_array:
+    """Any matrix as the kernels want it: float32 ones at its non-zero places, in sorted rows."""
+    ones = csr_array(matrix, copy=True)
+    ones.sum_duplicates()
+    ones.eliminate_zeros()
+    return csr_array((np.ones(ones.nnz, np.float32), ones.indices, ones.indptr), shape=ones.shape)
+
+
+def normalised_adjacency(user_items: csr_array, dtype: Array) -> tuple[csr_array, Array]:
+    """Â = D^-½ [[0, X], [Xᵀ, 0]] D^-½, and for each of its entries the entry of X that it mirrors."""
+    (users, items), count = user_items.shape, user_items.nnz
+    index = np.int32 if 2 * count + users + items < 2**31 else np.int64
+    numbers = np.arange(count, dtype=index)
+    by_item = csr_array((numbers, user_items.indices, user_items.indptr), shape=(users, items)).tocsc()
+    offsets = np.concatenate([user_items.indptr, by_item.indptr[1:].astype(index) + count], dtype=index)
+    indices = np.concatenate([user_items.indices + users, by_item.indices], dtype=index)
+    degrees = np.diff(offsets)
+    weights = (np.maximum(degrees, 1) ** -0.5).astype(dtype)
+    values = np.repeat(weights, degrees)
+    values *= weights[indices]
+    return csr_array((values, indices, offsets), shape=(users + items,) * 2), np.append(numbers, by_item.data)

@@ -1,0 +1,100 @@
+"""What every recommender offers to training, scoring and saving."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from gpcli.errors import GpcliError
+from gpcli.seeds import derive
+from gpcli.settings import Settings, Value, setting
+from gpcli_backends import Array, Backend
+
+Scorer: TypeAlias = Callable[[Array], Array]
+"""From user numbers to a new, contiguous (users, all items) block of scores. Threads call it at once."""
+
+
+@dataclass(frozen=True)
+class ModelSettings(Settings):
+    epochs: int = setting(200, "The most epochs to train.", within=(1, 100_000))
+    patience: int = setting(
+        10, "Stop after this many epochs with no better NDCG; 0 never stops early.", within=(0, 100_000)
+    )
+    validate_every: float = setting(2.0, "Epochs between validations.", within=(0.001, 100_000))
+    validation_users: int = setting(
+        3000, "Users sampled for validation; final figures use all.", within=(1, 1 << 31)
+    )
+
+
+@dataclass(frozen=True)
+class FactorSettings(ModelSettings):
+    factors: int = setting(64, "Numbers in each user's and item's vector.", within=(1, 1024))
+    l2: float = setting(0.01, "Weight of the L2 penalty.", within=(0, 1_000_000))
+
+
+@dataclass(frozen=True)
+class AdamSettings(FactorSettings):
+    learning_rate: float = setting(0.01, "Adam's step size.", within=(0, np.inf))
+    batch_size: int | None = setting(None, "Draws in a step.", within=(1, 1 << 24))
+
+
+@dataclass(frozen=True)
+class SampledSettings(AdamSettings):
+    sampling: str = setting("user", "What is drawn uniformly.", choices=("user", "interaction"))
+
+
+S = TypeVar("S", bound=ModelSettings)
+
+
+class Model(ABC, Generic[S]):
+    name: ClassVar[str]
+    settings_class: ClassVar[type[ModelSettings]]
+    paper: ClassVar[Mapping[str, Value]] = {}
+    """What `--preset paper` changes when this model is a victim."""
+    sides: ClassVar[Mapping[str, str]] = {}
+    """For a warm start, the weights that have a row for each id: "users", "items" or "both", users first."""
+
+    def __init__(self, user_items: csr_array, settings: S, backend: Backend, seed: int) -> None:
+        self.user_items, self.settings, self.backend, self.seed = user_items, settings, backend, seed
+        self.weights: dict[str, Array] = {}
+        """All that was learnt. Restoring a model assigns to these arrays in place."""
+        self.steps_per_epoch = 1
+        self.steps = 0
+
+    @abstractmethod
+    def step(self) -> None:
+        """Make one update; `advance` counts them in `steps`."""
+
+    @abstractmethod
+    def scorer(self) -> Scorer:
+        """Scores from the weights as they are now."""
+
+    def stages(self) -> "Iterable[Model[Any]]":
+        """What a fresh start trains first, each until it stops improving. They share this model's weights."""
+        return []
+
+    def advance(self, steps: int) -> None:
+        with np.errstate(all="ignore"):
+            for _ in range(steps):
+                self.step()
+                self.steps += 1
+            size = sum(self.backend.xp.vdot(array, array) for array in self.weights.values())
+        if not float(size) < 1e30:
+            raise GpcliError(
+                f"Training {self.name} diverged: its loss turned NaN or infinite. Lower --learning-rate."
+            )
+
+    def normal(self, name: str, deviation: float, *shape: int) -> Array:
+        """Make weights from N(0, deviation²), the same on every backend."""
+        random = np.random.default_rng(derive(self.seed, name))
+        self.weights[name] = self.backend.floats(random.standard_normal(shape, np.float32))
+        self.weights[name] *= deviation
+        return self.weights[name]
+
+
+def dot_scorer(table: Array, users: int) -> Scorer:
+    items = table[users:].T
+    return lambda rows: table[rows] @ items

@@ -1,0 +1,19 @@
+"""How the library reports progress."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias, TypeVar
+
+T = TypeVar("T")
+Progress: TypeAlias = Callable[[str, float, float], None]
+"""Called with a task's name, how much is done, and its total. A task ends when done reaches total."""
+
+
+def silent(task: str, done: float, total: float) -> None:
+    """Report nothing."""
+
+
+def track(progress: Progress, task: str, parts: Sequence[T]) -> Iterator[T]:
+    for done, part in enumerate(parts):
+        progress(task, done, len(parts))
+        yield part
+    progress(task, len(parts), len(parts))
