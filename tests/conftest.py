@@ -12,12 +12,22 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session", params=["scipy", "numba"])
-def backend(request):
+def backend_or_skip(name):
     try:
-        return get_backend(request.param)
+        return get_backend(name)
     except BackendError as error:
         pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session", params=["scipy", "numba"])
+def cpu_backend(request):
+    """For tests too heavy to emulate."""
+    return backend_or_skip(request.param)
+
+
+@pytest.fixture(scope="session", params=["scipy", "numba"])
+def backend(request):
+    return backend_or_skip(request.param)
 
 
 @pytest.fixture(scope="session")
