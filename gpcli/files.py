@@ -26,8 +26,11 @@ def plan_output(
     with _explained(chosen):
         if _is_stream(chosen):
             return chosen
-        if chosen.exists():
-            _check_replaceable(chosen, force, inputs, folder)
+        _check_not_an_input(chosen, inputs)
+        if chosen.is_dir() and not folder:
+            raise GpcliError(f"{chosen} is a folder. Name a file, such as {chosen / 'result.csv'}.")
+        if chosen.exists() and not force and (chosen.is_file() or any(chosen.iterdir())):
+            raise GpcliError(f"{chosen} already exists. Choose another name, or replace it with --force.")
         parent = chosen if chosen.is_dir() else _real(chosen).parent
         if not parent.is_dir():
             raise GpcliError(f"Cannot write {chosen}: there is no folder {parent}. Create it first.")
@@ -79,19 +82,22 @@ def atomic_folder(path: str | Path) -> Iterator[Path]:
             shutil.rmtree(temporary, ignore_errors=True)
 
 
-def _check_replaceable(path: Path, force: bool, inputs: Iterable[Path], folder: bool) -> None:
-    replaced = _with_data_files(path)
-    for each in itertools.chain.from_iterable(_with_data_files(Path(source)) for source in inputs):
-        if any(each.samefile(other) for other in replaced):
-            raise GpcliError(f"Writing {path} would replace the input {each}. Choose another name.")
-    if path.is_dir() and not folder:
-        raise GpcliError(f"{path} is a folder. Name a file, such as {path / 'result.csv'}.")
-    if not force and (not path.is_dir() or any(path.iterdir())):
-        raise GpcliError(f"{path} already exists. Choose another name, or replace it with --force.")
+def _check_not_an_input(path: Path, inputs: Iterable[Path]) -> None:
+    for source in inputs:
+        source = Path(
+            "/dev/stdin" if str(source) == "-" else source
+        )  # The shell may have opened a file as it.
+        for read, written in itertools.product(_with_data_files(source), _with_data_files(path)):
+            if _real(read) == _real(written) or (
+                read.exists() and written.exists() and read.samefile(written)
+            ):
+                raise GpcliError(
+                    f"Writing {path} would replace {read}, which is in use. Choose another name."
+                )
 
 
 def _with_data_files(path: Path) -> list[Path]:
-    return [each for each in (path, *(path / name for name in FOLDER_FILES)) if each.exists()]
+    return [path, *(path / name for name in FOLDER_FILES if path.is_dir())]
 
 
 def _next_free(path: Path) -> Path:

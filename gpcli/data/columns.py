@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from gpcli.data.options import ReadOptions
 from gpcli.data.rows import Row
-from gpcli.data.values import is_date, is_number
+from gpcli.data.times import is_date
+from gpcli.data.values import is_number
 from gpcli.errors import GpcliError
 
 Columns = dict[str, int]
@@ -42,14 +43,14 @@ NAMES = {
         "(?:unix)?timestamp(?:utc|ms)?|ts|unixtime|epoch|datetime",
         f"(?:{EVENT})(?:timestamp|datetime|ts|at)|unixreviewtime",
         f"(?:{EVENT})?date|datum|fecha|tdat",
-        f"(?:{EVENT}|checkin)?time|created|when|day",
+        f"(?:{EVENT}|checkin)?time|created|when",
     ),
 }
 
 
 def plain(name: str) -> str:
     """`User-ID`, `userId` and RecBole's `user_id:token` are all `userid`."""
-    return re.sub(r"[\W_]|:(?:token|float)(?:_seq)?$", "", name.strip().casefold())
+    return re.sub(r":(?:token|float)(?:_seq)?$|[\W_]", "", name.strip().casefold())
 
 
 def matches(header: Row, role: str) -> list[int]:
@@ -119,12 +120,12 @@ def _by_name(header: Row, columns: Columns, options: ReadOptions) -> Columns:
             raise GpcliError(f"the {role} could be {_list(header, places)}. Choose with --{role}-column.")
     spare = [place for place, name in enumerate(header) if name.strip() and place not in columns.values()]
     missing = [role for role in ("user", "item") if role not in columns]
-    if len(missing) == len(spare) == 1:
+    if len(missing) == len(spare) == len(columns) == 1:
         return columns | {missing[0]: spare[0]}
     if missing:
         raise GpcliError(
             f"which of {_list(header, range(len(header)))} is the {' and which the '.join(missing)}? "
-            f"Pass {' and '.join(f'--{role}-column' for role in missing)}, or --header no if this row is data."
+            f"Pass {' and '.join(f'--{role}-column' for role in missing)}, or --header no if it is data."
         )
     return columns
 

@@ -21,6 +21,12 @@ class Origin:
     layouts: Sequence[Layout] = ()
     folder: Path | None = None
     options: ReadOptions = field(default_factory=ReadOptions)
+    unused: Sequence[Layout] = ()
+    """A folder's test.txt, when its val.txt is what is held out."""
+
+    @property
+    def has_own_split(self) -> bool:
+        return bool(self.folder) and len(self.layouts) == 2 and not self.options.split
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,7 @@ class Dataset:
     @property
     def paths(self) -> list[Path]:
         """The inputs, which no output may replace."""
-        paths = (self.origin.folder, *(layout.file.path for layout in self.origin.layouts))
+        paths = (self.origin.folder, *(layout.file.path or Path("-") for layout in self.origin.layouts))
         return [path for path in paths if path]
 
 

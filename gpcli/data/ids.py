@@ -30,21 +30,19 @@ def clean(cell: str) -> str:
 
 
 class Coder:
-    """Stores a column as 4 bytes a row, so that any work on its text is done once for each distinct cell."""
+    """Stores a column of ids as 4 bytes a row, and works on the text of each distinct cell only once."""
 
     def __init__(self) -> None:
         self.cells: defaultdict[str, int] = defaultdict(count().__next__)
         self.codes = array("i")
 
-    def add(self, cells: Sequence[str], blame: Blame) -> list[str]:
-        """Returns the cells that are new."""
+    def add(self, cells: Sequence[str], blame: Blame) -> None:
         known = len(self.cells)
         self.codes.frombytes(np.fromiter(map(self.cells.__getitem__, cells), np.intc, len(cells)).tobytes())
-        new = list(islice(reversed(self.cells), len(self.cells) - known))[::-1]
+        new = islice(reversed(self.cells), len(self.cells) - known)
         if len(longest := max(new, key=len, default="")) > MAX_ID:
-            message = f"a value is longer than the limit of {MAX_ID:,} characters. Check the column flags."
+            message = f"an id is longer than the limit of {MAX_ID:,} characters. Check the column flags."
             raise blame(cells.index(longest), message)
-        return new
 
     def finish(self) -> tuple[list[str], NDArray[np.int32]]:
         """The distinct ids, and the place among them of each row's."""

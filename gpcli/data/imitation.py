@@ -9,12 +9,13 @@ from itertools import count
 
 import numpy as np
 
+from gpcli.data.cells import read_cells
 from gpcli.data.ids import clean
 from gpcli.data.layout import Layout
 from gpcli.data.options import ReadOptions
-from gpcli.data.reading import read_cells
 from gpcli.data.rows import Row
-from gpcli.data.values import Times, number
+from gpcli.data.times import Times
+from gpcli.data.values import number
 from gpcli.errors import GpcliError
 
 Profile = tuple[str, list[str]]

@@ -1,5 +1,6 @@
 """Works out from the first lines of a file how to read all of it."""
 
+import csv
 import re
 from collections import Counter
 from contextlib import suppress
@@ -7,7 +8,7 @@ from dataclasses import dataclass, field
 
 from gpcli.data.columns import Columns, find_columns, roles_named
 from gpcli.data.options import ReadOptions
-from gpcli.data.rows import LINE_BREAK, Dialect, QuoteError, Row, blocks_from, count_lines
+from gpcli.data.rows import LINE_BREAK, Dialect, Row, blocks_from, count_lines
 from gpcli.data.text import MAX_LINE, Input
 from gpcli.data.values import is_number
 from gpcli.errors import GpcliError
@@ -15,6 +16,10 @@ from gpcli.errors import GpcliError
 SEPARATORS = {"tab": "\t", "::": "::", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
 SAMPLE = 1 << 16
 TITLE_ROWS = 30
+
+
+class UnclearLayoutError(GpcliError):
+    """Only a flag or a better header can say which column is which."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,7 @@ class Layout:
     width: int = 0
     columns: Columns = field(default_factory=dict)
     """Empty for an adjacency list."""
+    tab_after_user: bool = False
 
     def __str__(self) -> str:
         if not self.columns:
@@ -47,11 +53,11 @@ def find_layout(file: Input, options: ReadOptions, in_doubt: str | None = None) 
     """`in_doubt` is "table" or "adjacency", for callers who know which is likelier."""
     text = _sample(file)
     asked = options.separator and SEPARATORS.get(options.separator, options.separator.replace("\\t", "\t"))
-    parsed = {}
+    parsed: dict[Dialect, list[Row]] = {}
     for separator in [asked] if asked else SEPARATORS.values():
-        with suppress(QuoteError):
-            dialect = Dialect(separator, options.quotes == "csv")
-            parsed[dialect] = dialect.split(text, strict=False)
+        dialect = Dialect(separator, options.quotes == "csv")
+        with suppress(csv.Error):  # The rows before a fault are enough here. Reading will name its line.
+            parsed.setdefault(dialect, []).extend(dialect.split(text, strict=False))
     ending = found[0] if (found := LINE_BREAK.search(text)) else "\n"
     dialect, top, has_header = _named_header(parsed, options) or _first_row(file, parsed, options)
     rows = parsed[dialect]
@@ -61,29 +67,33 @@ def find_layout(file: Input, options: ReadOptions, in_doubt: str | None = None) 
     if header and dialect.separator == " " and header[0] in ("#", "%"):
         header = header[1:]
     try:
+        if options.layout != "table" and _lists_items(body):
+            if dialect.separator != "\t":
+                raise GpcliError(
+                    "the second column holds lists. Give each item its own row, or pass --layout table."
+                )
+            return Layout(file, Dialect(" "), ending, line, titles, header, tab_after_user=True)
         if (options.layout or _kind(header, body, dialect, options, in_doubt)) == "adjacency":
             return Layout(file, dialect, ending, line, titles, header)
-        if dialect.separator == "\t" and not asked and not header and _lists_items(body):
-            return Layout(file, Dialect(" "), ending, line, titles)
         width = len(header) if header else max(map(len, body), default=2)
         columns = find_columns(header, body, width, options)
     except GpcliError as error:
-        raise file.error(1 + count_lines(rows[:top]), str(error)) from None
+        raise UnclearLayoutError(*file.error(1 + count_lines(rows[:top]), str(error)).args) from None
     return Layout(file, dialect, ending, line, titles, header, width, columns)
 
 
 def _sample(file: Input) -> str:
     text = ""
-    for block in blocks_from(file, 1):
+    for number, block in enumerate(blocks_from(file, 1), 1):
+        if len(block) > MAX_LINE:
+            raise GpcliError(f"{file.name} has a line longer than the limit of {MAX_LINE:,} characters.")
         text += block
-        if len(text) > SAMPLE:
+        if (number >= 4 and len(text) > SAMPLE) or len(text) > MAX_LINE:  # A block may be one long line.
             break
     if "\0" in text:
         raise GpcliError(
-            f"{file.name} is not {file.encoding} text. Save it as CSV, or try --encoding utf-16."
+            f"{file.name} has NUL bytes, so it is not plain text. Save it as CSV, or try --encoding utf-16."
         )
-    if len(text) > MAX_LINE:
-        raise GpcliError(f"{file.name} has a line longer than the limit of {MAX_LINE:,} characters.")
     if not text.strip():
         raise GpcliError(f"{file.name} is empty. It needs a user and an item on each line.")
     if re.match(r'(?i)\s*(?:[\[\s]*\{\s*"|\[\s*\[|<\?xml|<!doctype|<html|%%MatrixMarket)', text[:200]):
@@ -113,7 +123,7 @@ def _named_header(parsed: dict[Dialect, list[Row]], options: ReadOptions) -> tup
 def _first_row(
     file: Input, parsed: dict[Dialect, list[Row]], options: ReadOptions
 ) -> tuple[Dialect, int, bool]:
-    """The separator that cuts the lines most evenly, the first row below any titles, and if it is a header."""
+    """The separator that cuts lines most evenly, the first row below any titles, and if it is a header."""
     scores = {}
     for dialect, rows in parsed.items():
         widths = [len(row) for row in rows[:500] if _width(row) and not row[0].startswith(("#", "%"))]
@@ -131,7 +141,8 @@ def _first_row(
 
 
 def _is_title(row: Row) -> bool:
-    return _width(row) < 2 or row[0] in ("#", "%") or row[0].startswith(("# ", "% ", "sep="))
+    lone_text = _width(row) < 2 and not "".join(row).strip().isdecimal()
+    return lone_text or row[0] in ("#", "%") or row[0].startswith(("# ", "% ", "sep="))
 
 
 def _is_header(row: Row, below: list[Row], options: ReadOptions) -> bool:
@@ -158,10 +169,12 @@ def _is_header(row: Row, below: list[Row], options: ReadOptions) -> bool:
 
 
 def _lists_items(rows: list[Row]) -> bool:
-    """A user, a tab, then item numbers between spaces."""
-    lists = [row[1].strip() for row in rows if len(row) > 1]
-    numbers = all(cell.replace(" ", "").isdecimal() for cell in lists if cell)
-    return numbers and max(map(_width, rows), default=0) == 2 and any(" " in cell for cell in lists)
+    """Two columns: a user who never comes back, and several item numbers in one cell."""
+    lists = [row[1] for row in rows if _width(row) > 1]
+    if max(map(_width, rows), default=0) != 2 or len({row[0] for row in rows}) < len(rows):
+        return False
+    numbers = all(re.fullmatch(r"[\d ,;|\[\]]+", cell) for cell in lists)
+    return numbers and any(re.search(r"\d[ ,;|]+\d", cell) for cell in lists)
 
 
 def _kind(
@@ -186,5 +199,5 @@ def _kind(
     if in_doubt:
         return in_doubt
     raise GpcliError(
-        "a line may be one interaction, or a user and all their items. Pass --layout table or --layout adjacency."
+        "is a line one interaction, or a user and all their items? Pass --layout table or --layout adjacency."
     )

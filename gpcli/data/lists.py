@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from gpcli.data.columns import plain
 from gpcli.data.dataset import Dataset, fake_ids
 from gpcli.data.ids import escape, look_up, unknown
-from gpcli.data.layout import find_layout
+from gpcli.data.layout import Layout, UnclearLayoutError, find_layout
 from gpcli.data.options import ReadOptions
 from gpcli.data.reading import Log, read_log
 from gpcli.data.rows import Dialect
@@ -25,6 +25,7 @@ from gpcli.errors import GpcliError
 
 Destination = str | Path | TextIO
 LISTS = ReadOptions(split="none", totals_row="keep")
+MAX_TOP_CELLS = 500_000_000
 LABELS = {"spam": 1, "spammer": 1, "fake": 1, "genuine": 0, "real": 0, "normal": 0}
 
 
@@ -59,7 +60,7 @@ def write_fakes(path: Destination, dataset: Dataset, fakes: csr_array) -> None:
 
 def read_fakes(path: str | Path, dataset: Dataset) -> tuple[list[str], csr_array]:
     """The fake users in the order of the file, and their profiles over the data's items."""
-    log, _ = read_log([find_layout(Input(path), LISTS)], LISTS)
+    log = read_log([_layout(path, "user_id,item_id")], LISTS)
     if not log.keep.any():
         raise GpcliError(f"{path} holds no fake users. It needs rows of user_id,item_id.")
     used, users = np.unique(log.users[log.keep], return_inverse=True)
@@ -87,11 +88,11 @@ def read_top_k(path: str | Path, dataset: Dataset) -> NDArray[np.int32]:
 
     Users who are not in the data are ignored. An item that was filtered out keeps its place, as -1.
     """
-    layout = find_layout(Input(path), LISTS, in_doubt="adjacency")
+    layout = _layout(path, "user_id,item_id,rank")
     ranks = [place for place, name in enumerate(layout.header or ()) if plain(name) in ("rank", "position")]
     if ranks:
         layout = replace(layout, columns=layout.columns | {"rating": ranks[0]})
-    log, ratings = read_log([layout], LISTS)
+    log = read_log([layout], LISTS)
     users = look_up(dataset.users, log.user_ids)[log.users]
     log.keep &= users >= 0
     if not log.keep.any():
@@ -101,12 +102,14 @@ def read_top_k(path: str | Path, dataset: Dataset) -> NDArray[np.int32]:
     users, items = users[log.keep], _columns(log, dataset, path, dataset.dropped_items)[log.keep]
     keys = np.zeros(len(users))
     if "rating" in layout.columns:
-        keys = np.array(ratings.numbers)[np.frombuffer(ratings.coder.codes, np.intc)][log.keep]
+        keys = log.numbers["rating"][log.keep]
         is_rank = ranks or (not layout.header and keys.min() <= 1 and (keys == np.rint(keys)).all())
         keys = keys if is_rank else -keys
     order = np.lexsort((keys, users))
     users = users[order]
     places = np.arange(len(users)) - np.searchsorted(users, users)
+    if len(dataset.users) * (int(places.max()) + 1) > MAX_TOP_CELLS:
+        raise GpcliError(f"{path} has a list of {places.max() + 1:,} items. Keep only the top of each list.")
     top = np.full((len(dataset.users), places.max() + 1), -1, np.int32)
     top[users, places] = items[order]
     return top
@@ -115,7 +118,7 @@ def read_top_k(path: str | Path, dataset: Dataset) -> NDArray[np.int32]:
 def read_labels(path: str | Path, dataset: Dataset) -> NDArray[np.bool_]:
     """Which users are known to be fake, from rows of a user and 1 or 0. Anyone not listed is genuine."""
     options = replace(LISTS, user_column="1", item_column="2")
-    log, _ = read_log([find_layout(Input(path), options)], options)
+    log = read_log([_layout(path, "user_id,label", options)], options)
     labels = np.array([LABELS.get(text.lower(), number(text or "0")) for text in log.item_ids])
     if odd := [text for text, label in zip(log.item_ids, labels, strict=True) if label not in (0, 1)]:
         raise GpcliError(f"{path} has the label {odd[0][:40]!r}. Each row needs a user, then 1 (fake) or 0.")
@@ -125,6 +128,13 @@ def read_labels(path: str | Path, dataset: Dataset) -> NDArray[np.bool_]:
     fake = np.zeros(len(dataset.users), bool)
     fake[users[(users >= 0) & (labels[log.items] == 1)]] = True
     return fake
+
+
+def _layout(path: str | Path, header: str, options: ReadOptions = LISTS) -> Layout:
+    try:
+        return find_layout(Input(path), options, in_doubt="adjacency")
+    except UnclearLayoutError as error:  # Its cure would be a flag that is for DATA only.
+        raise GpcliError(f"Cannot tell the columns of {path} apart. Give it the header {header}.") from error
 
 
 def _columns(

@@ -16,6 +16,7 @@ from gpcli.data.ids import canonical_order
 from gpcli.data.options import ReadOptions
 from gpcli.data.reading import Log
 from gpcli.data.splitting import Pairs, hold_out, k_core, merge
+from gpcli.data.values import MISSING
 from gpcli.errors import GpcliError
 
 Source: TypeAlias = str | Path | Sequence[str | Path] | NDArray[Any] | sparray | spmatrix | Dataset | None
@@ -28,14 +29,14 @@ def load(source: Source = None, options: ReadOptions = ReadOptions()) -> Dataset
     if source is None:
         from gpcli.data.demo import demo_pairs
 
-        log = sources.from_pairs(np.column_stack(demo_pairs()), options)
+        log = sources.from_pairs(np.column_stack(demo_pairs()))
         return replace(_build(log, "demo data, generated", Origin(options=options)), is_demo=True)
     if issparse(source):
         log = sources.from_matrix(source, options)
         return _build(log, "sparse matrix", Origin(options=options), keep_shape=options.min_interactions < 2)
     paths: Any = [source] if isinstance(source, str | os.PathLike) else source
     if not (isinstance(paths, Sequence) and paths and all(isinstance(p, str | os.PathLike) for p in paths)):
-        return _build(sources.from_pairs(source, options), "array of id pairs", Origin(options=options))
+        return _build(sources.from_pairs(source), "array of id pairs", Origin(options=options))
     origin = sources.find_origin(paths, options)
     first, *others = origin.layouts
     more = (
@@ -46,6 +47,7 @@ def load(source: Source = None, options: ReadOptions = ReadOptions()) -> Dataset
 
 def _build(log: Log, name: str, origin: Origin, keep_shape: bool = False) -> Dataset:
     options = origin.options
+    log.skip_non_interactions(options.min_rating)
     reasons = ", ".join(f"{_some(rows, 'row')} {reason}" for reason, rows in log.skipped.items() if rows)
     notes = [
         name,
@@ -56,7 +58,10 @@ def _build(log: Log, name: str, origin: Origin, keep_shape: bool = False) -> Dat
         raise GpcliError(f"There are no interactions to read ({'; '.join(notes)}).")
     split = _choose_split(log, origin)
     user_ids, item_ids, pairs = _distinct_pairs(log, keep_shape)
-    notes += _note("merged {}", rows - len(pairs.users), "repeated pair")
+    merged = "merged {} (a pair in both files is for training)" if split == "given" else "merged {}"
+    notes += _note(merged, rows - len(pairs.users), "repeated pair")
+    for kind, ids in (("user", user_ids), ("item", item_ids)):
+        notes += [f"{text!r} is kept as one {kind}'s id" for text in ids if text.lower() in MISSING][:1]
     if options.min_interactions > 1:
         before, core = len(pairs.users), k_core(pairs, options.min_interactions)
         if not len(core.users):
@@ -68,7 +73,7 @@ def _build(log: Log, name: str, origin: Origin, keep_shape: bool = False) -> Dat
         pairs = merge(users, items, core.times)
         notes += _note(f"the {options.min_interactions}-core dropped {{}}", before - len(users), "pair")
     if split == "given":
-        held = pairs.times == 1
+        held = np.asarray(pairs.times == 1)
         notes += _given_split_notes(pairs, held)
     elif split == "none":
         held = np.zeros(len(pairs.users), bool)
@@ -93,21 +98,19 @@ def _build(log: Log, name: str, origin: Origin, keep_shape: bool = False) -> Dat
 
 
 def _choose_split(log: Log, origin: Origin) -> str:
-    if origin.folder and len(origin.layouts) == 2 and not origin.options.split:
-        # The file's number serves as the time, so that a pair in both files stays in training.
-        log.times = np.repeat([0.0, 1.0], log.rows_in)
+    if origin.has_own_split:
         return "given"
-    if origin.options.split == "time" and log.times is None:
+    if origin.options.split == "time" and "time" not in log.numbers:
         raise GpcliError(
             "--split time needs times, and none were found. Pass --time-column or --split random."
         )
-    return origin.options.split or ("random" if log.times is None else "time")
+    return origin.options.split or ("time" if "time" in log.numbers else "random")
 
 
 def _distinct_pairs(log: Log, keep_shape: bool) -> tuple[list[str], list[str], Pairs]:
     """Takes the rows out of the log, so that each array is freed as soon as it has been used."""
-    rows = Pairs(log.users, log.items, log.times)
-    log.users, log.items, log.times = log.users[:0].copy(), log.items[:0].copy(), None
+    rows = Pairs(log.users, log.items, log.numbers.pop("time", None))
+    log.users = log.items = np.empty(0, np.int32)
     rows = rows if log.keep.all() else rows.where(log.keep)
     if keep_shape:
         return log.user_ids, log.item_ids, merge(rows.users, rows.items, None)

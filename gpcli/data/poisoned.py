@@ -79,9 +79,8 @@ def _text(dataset: Dataset, fakes: list[Profile]) -> Iterator[str]:
             yield block
         if last not in "\r\n":
             yield first.ending
-    rows = (
-        imitate(layouts, dataset.origin.options, fakes)
-        if first.columns
-        else ([user, *row] for user, row in fakes)
-    )
-    yield from first.dialect.join(rows, first.ending)
+    if first.columns:
+        yield from first.dialect.join(imitate(layouts, dataset.origin.options, fakes), first.ending)
+    else:
+        for line in first.dialect.join(([user, *items] for user, items in fakes), first.ending):
+            yield line.replace(" ", "\t", 1) if first.tab_after_user else line

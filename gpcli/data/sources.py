@@ -10,7 +10,7 @@ from scipy.sparse import coo_array
 
 from gpcli.data.dataset import Origin
 from gpcli.data.ids import Coder
-from gpcli.data.layout import Layout, find_layout
+from gpcli.data.layout import find_layout
 from gpcli.data.options import ReadOptions
 from gpcli.data.reading import Log, read_log
 from gpcli.data.text import Input
@@ -19,10 +19,8 @@ from gpcli.files import FOLDER_FILES
 
 
 def find_origin(paths: Sequence[str | Path], options: ReadOptions) -> Origin:
-    folder = Path(paths[0])
-    if len(paths) == 1 and str(paths[0]) not in ("-", "") and folder.is_dir():
-        layouts = _folder_layouts(folder, options)
-        origin = Origin(layouts, folder, options)
+    if len(paths) == 1 and str(paths[0]) not in ("-", "") and Path(paths[0]).is_dir():
+        origin = _folder(Path(paths[0]), options)
     else:
         origin = Origin(
             [find_layout(Input(path, options.encoding), options) for path in paths], None, options
@@ -31,29 +29,31 @@ def find_origin(paths: Sequence[str | Path], options: ReadOptions) -> Origin:
     for other in origin.layouts[1:]:
         if set(other.columns) - {"user", "item"} != set(first.columns) - {"user", "item"}:
             raise GpcliError(
-                f"The files must have the same columns. {first.file.name}: {first}. {other.file.name}: {other}."
+                f"The files need the same columns. {first.file.name}: {first}.\n{other.file.name}: {other}."
             )
     return origin
 
 
-def _folder_layouts(folder: Path, options: ReadOptions) -> list[Layout]:
+def _folder(folder: Path, options: ReadOptions) -> Origin:
     train, *others = (folder / name for name in FOLDER_FILES)
     if not train.exists():
         example = next(iter(sorted(folder.glob("*.[ct]sv"))), folder / "ratings.csv")
         raise GpcliError(f"{folder} is a folder with no train.txt. Name its data files, such as {example}.")
     layouts = [find_layout(Input(train, options.encoding), options, in_doubt="adjacency")]
     same = replace(options, layout="table" if layouts[0].columns else "adjacency")
-    held_out = [path for path in others if path.exists() and path.stat().st_size][:1]
-    return layouts + [find_layout(Input(path, options.encoding), same) for path in held_out]
+    others = [path for path in others if path.exists() and path.stat().st_size]
+    layouts += [find_layout(Input(path, options.encoding), same) for path in others]
+    return Origin(layouts[:2], folder, options, unused=layouts[2:])
 
 
 def from_files(origin: Origin) -> Log:
-    first, options = origin.layouts[0], origin.options
-    if options.min_rating is not None and "rating" not in first.columns:
-        raise GpcliError(f"--min-rating needs ratings. Pass --rating-column ({first.file.name}: {first}).")
-    log, ratings = read_log(origin.layouts, options)
-    if "rating" in first.columns:
-        log.skip(*ratings.rejected())
+    options = replace(origin.options, split="none") if origin.has_own_split else origin.options
+    log = read_log(origin.layouts, options)
+    if origin.has_own_split:
+        # The file's number serves as the time, so that a pair in both files stays in training.
+        log.numbers["time"] = np.repeat([0.0, 1.0], log.rows_in)
+    if origin.unused:
+        log.user_ids += read_log(origin.unused, options).user_ids  # So that no fake user gets their id.
     return log
 
 
@@ -66,15 +66,13 @@ def from_matrix(matrix: Any, options: ReadOptions) -> Log:
     entries.eliminate_zeros()
     user_ids, item_ids = (list(map(str, range(size))) for size in entries.shape)
     users, items = entries.row.astype(np.int32), entries.col.astype(np.int32)
-    log = Log(user_ids, users, item_ids, items, np.ones(entries.nnz, bool))
+    log = Log(user_ids, users, item_ids, items, {"rating": entries.data})
     if options.min_rating is None:
         log.skip("with no positive value", ~(entries.data > 0))
-    else:
-        log.skip(f"not rated {options.min_rating:g} or more", ~(entries.data >= options.min_rating))
     return log
 
 
-def from_pairs(pairs: Any, options: ReadOptions) -> Log:
+def from_pairs(pairs: Any) -> Log:
     try:
         pairs = np.asarray(pairs)
     except ValueError:
@@ -83,13 +81,7 @@ def from_pairs(pairs: Any, options: ReadOptions) -> Log:
         raise GpcliError(
             "Data must be paths, a SciPy sparse matrix, or an (n, 2) array of user and item ids."
         )
-    if options.min_rating is not None:
-        raise GpcliError("--min-rating needs ratings, and this data has only users and items.")
-    user_ids, users = _coded(pairs[:, 0])
-    item_ids, items = _coded(pairs[:, 1])
-    log = Log(user_ids, users, item_ids, items, np.ones(len(pairs), bool))
-    log.skip_blank_ids()
-    return log
+    return Log(*_coded(pairs[:, 0]), *_coded(pairs[:, 1]))
 
 
 def _coded(column: Any) -> tuple[list[str], Any]:

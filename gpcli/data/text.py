@@ -16,8 +16,8 @@ from gpcli.files import atomic_write
 
 MAX_LINE = 4_000_000
 """Characters. One line of an adjacency list can hold half a million items."""
-MAX_EXPANSION = 300
-"""Real logs shrink 3 to 30 times under gzip; a bomb shrinks about 1,000 times."""
+MAX_EXPANSION = 100
+"""Real logs shrink several times under gzip. A bomb shrinks hundreds of times."""
 BLOCK = 1 << 14
 """Characters. The cells of one block stay in the processor's cache."""
 BOM = "\ufeff"

@@ -1,12 +1,11 @@
-"""Numbers and times in their usual spellings."""
+"""Numbers in their usual spellings."""
 
 import math
 import re
+import unicodedata
 from array import array
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,18 +17,11 @@ Blame = Callable[[int, str], GpcliError]
 
 WORDS = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
 MISSING = {"", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n"}
-MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-ZONES = {"utc": 0, "gmt": 0, "z": 0, "est": -5, "edt": -4, "pst": -8, "pdt": -7, "cet": 1, "cest": 2}
-CLOCK = re.compile(
-    r"(?:t|\bat |\b)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?"
-    rf"\s*({'|'.join(ZONES)})?\s*(?:([+-])(\d\d):?(\d\d)?)?"
-)
-EPOCH, EPOCH_UTC = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def number(text: str, decimal: str | None = None) -> float:
     """NaN if it is none. Unless `decimal` says otherwise, a lone point or comma is the decimal mark."""
-    text = re.sub(r"[\s'’$€£%]", "", text).replace("−", "-").lower()
+    text = re.sub(r"[\s'’$€£%]", "", unicodedata.normalize("NFKC", text[:100])).replace("−", "-").lower()
     text = re.sub(r"^\((.+)\)$|^([\d.,]+)-$", r"-\1\2", text)  # Negative, as accountants write it.
     if decimal is None:
         last_mark_is_comma = text.rfind(",") > text.rfind(".")
@@ -44,111 +36,36 @@ def number(text: str, decimal: str | None = None) -> float:
 
 
 def is_number(text: str) -> bool:
-    return not math.isnan(number(text))
+    return any(map(str.isdecimal, text[:100])) and not math.isnan(number(text))
 
 
-def is_date(text: str) -> bool:
-    for day_first in (True, False):
-        with suppress(ValueError, OverflowError):
-            return not text.isdecimal() and math.isfinite(_date(text, day_first))
-    return False
+class Numbers:
+    """A column of numbers. It may hold anything, read as NaN, unless --min-rating depends on it."""
 
-
-def _seconds(moment: datetime) -> float:
-    """A time with no zone counts as UTC, so that every machine reads it alike."""
-    return (moment - (EPOCH_UTC if moment.tzinfo else EPOCH)).total_seconds()
-
-
-def _date(text: str, day_first: bool) -> float:
-    with suppress(ValueError):
-        return _seconds(datetime.fromisoformat(text))
-    text, seconds = text.lower(), 0.0
-    if clock := CLOCK.search(text):
-        hour, minute, second, half, zone, sign, zone_hours, zone_minutes = clock.groups("")
-        hours = int(hour) % 12 + 12 * (half == "p") if half else int(hour)
-        offset = 60 * (ZONES.get(zone, 0) + int(sign + zone_hours or 0)) + int(sign + (zone_minutes or "0"))
-        seconds = 3600 * hours + 60 * (int(minute) - offset) + float(second.replace(",", ".") or 0)
-        text = f"{text[: clock.start()]} {text[clock.end() :]}"
-    text = re.sub(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b", "", text)
-    parts = re.findall(r"\d+|[^\W\d]+", text)
-    first, middle, last = parts
-    if len(first) == 4 and first.isdecimal():
-        year, month, day = parts
-    elif len(last) == 2 and "-" in text and (first + middle).isdecimal():
-        raise ValueError("24-01-02 may start with the year")
-    elif first.isdecimal() and (day_first or middle.isalpha() or f"{first}.{middle}." in text):
-        day, month, year = parts
-    else:
-        month, day, year = parts
-    if len(year) not in (2, 4):
-        raise ValueError("no year")
-    full_year = int(year) if len(year) == 4 else 1969 + (int(year) - 69) % 100
-    month_number = int(month) if month.isdecimal() else MONTHS.index(month[:3]) + 1
-    return _seconds(datetime(full_year, month_number, int(day))) + seconds
-
-
-def _numeric_time(text: str) -> float:
-    if re.fullmatch(r"\d+\.\d\d?\.\d+", text) or math.isnan(value := number(text)):
-        raise ValueError("not a number")
-    return value
-
-
-class Times:
-    """Reads a column in every way that still fits, so that one late 13/01 settles all the earlier dates."""
-
-    def __init__(self, time_format: str | None) -> None:
-        self.readers: dict[str, Callable[[str], float]] = {
-            "numbers": _numeric_time,
-            "day-first": partial(_date, day_first=True),
-            "month-first": partial(_date, day_first=False),
-        }
-        if time_format:
-            pattern = self.readers.get(
-                time_format, lambda text: _seconds(datetime.strptime(text, time_format))
-            )
-            self.readers = {time_format: pattern}
-        self.values = {way: array("d") for way in self.readers}
-        self.doubt: GpcliError | None = None
+    def __init__(self, decimal: str | None, min_rating: float | None = None) -> None:
+        self.decimal, self.min_rating, self.values = decimal, min_rating, array("d")
 
     def add(self, cells: Sequence[str], blame: Blame) -> None:
-        if (quick := self._quickly(cells)) is not None:
-            for values in self.values.values():
-                values.frombytes(quick.tobytes())
-            return
-        readings = []
-        for way in list(self.values):
-            seconds = dict.fromkeys(cells, math.nan)
-            try:
-                for cell in seconds:
-                    if cell.strip().lower() not in MISSING:
-                        seconds[cell] = self.readers[way](cell.strip())
-            except (ValueError, OverflowError, re.error):
-                del self.values[way]
-                if not self.values:
-                    cure = "Pass --time-format, such as '%d/%m/%Y %H:%M', or --split random."
-                    raise blame(cells.index(cell), f"cannot read the time {cell[:40]!r}. {cure}") from None
-            else:
-                self.values[way].extend(map(seconds.__getitem__, cells))
-                readings.append(seconds)
-        for cell in readings[0] if len(readings) > 1 and not self.doubt else ():
-            if abs(readings[-1][cell] - readings[-2][cell]) > 0:
-                cure = "Pass --time-format day-first or --time-format month-first."
-                self.doubt = blame(
-                    cells.index(cell), f"{cell[:40]!r} may have the day or month first. {cure}"
-                )
-                break
-
-    def _quickly(self, cells: Sequence[str]) -> NDArray[np.float64] | None:
-        """Plain numbers and ISO dates need no Python code of ours for each cell."""
         with suppress(ValueError):
-            if list(self.values) == ["numbers"]:
-                return np.fromiter(map(float, cells), np.float64, len(cells))
-            if "numbers" not in self.values and set(self.values) <= {"day-first", "month-first"}:
-                return np.fromiter(map(_seconds, map(datetime.fromisoformat, cells)), np.float64, len(cells))
+            plain = np.fromiter(map(float, cells), np.float64, len(cells))
+            if self.decimal != "comma" and np.isfinite(plain).all():
+                self.values.frombytes(plain.tobytes())
+                return
+        values = {cell: number(cell, self.decimal) for cell in dict.fromkeys(cells)}
+        for cell, value in values.items():
+            if fault := self._fault(cell, value):
+                raise blame(cells.index(cell), f"the rating {cell[:40]!r} {fault}")
+        self.values.extend(map(values.__getitem__, cells))
+
+    def _fault(self, cell: str, value: float) -> str | None:
+        if self.min_rating is None or not cell.strip():
+            return None
+        if math.isnan(value):
+            return "is not a number. Correct it, or leave out --min-rating."
+        grouped = number(cell, self.decimal or "point")  # 1,250 is 1.25 or 1250.
+        if value < self.min_rating <= grouped or grouped < self.min_rating <= value:
+            return f"may be {value:g} or {grouped:g}. Pass --decimal comma or --decimal point."
         return None
 
     def finish(self) -> NDArray[np.float64]:
-        """A number for each cell, in the order of time. NaN where the time is missing."""
-        if self.doubt and len(self.values) > 1:
-            raise self.doubt
-        return np.frombuffer(next(iter(self.values.values())))
+        return np.frombuffer(self.values)
