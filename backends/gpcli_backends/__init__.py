@@ -1,15 +1,17 @@
 """Interchangeable kernels: SciPy (the reference), Numba and CuPy."""
 
+from functools import cache
 from importlib import import_module
 
 from gpcli_backends.base import Array, Backend, BackendError, Sparse
 
-__all__ = ["BACKENDS", "Array", "Backend", "BackendError", "Sparse", "get_backend"]
+__all__ = ["BACKENDS", "Array", "Backend", "BackendError", "Sparse", "get_backend", "obstacles"]
 
 BACKENDS = {"cupy": "cupy-cuda12x (or cupy-cuda13x)", "numba": "numba", "scipy": "scipy"}
 """Each backend and the package that it needs, in the order that `auto` tries them."""
 
 
+@cache
 def get_backend(backend: str | Backend = "auto", threads: int | None = None) -> Backend:
     if isinstance(backend, Backend):
         return backend
@@ -30,3 +32,14 @@ def get_backend(backend: str | Backend = "auto", threads: int | None = None) -> 
         ) from error
     made: Backend = getattr(module, f"{backend.title()}Backend")(threads)
     return made
+
+
+def obstacles() -> dict[str, str]:
+    """For each backend, what keeps it from running here, or nothing."""
+    reasons = dict.fromkeys(BACKENDS, "")
+    for name in BACKENDS:
+        try:
+            get_backend(name)
+        except BackendError as error:
+            reasons[name] = str(error)
+    return reasons

@@ -6,7 +6,7 @@ Arrays are C-contiguous and stay on the backend's device. No kernel makes the ho
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -18,6 +18,9 @@ T = TypeVar("T")
 
 # SplitMix64, the hash behind `Backend.sample`.
 GOLDEN, MIX_1, MIX_2 = map(np.uint64, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
+
+# In `Backend.solve`: a squared residual that counts as solved, and a guard against dividing by zero.
+SOLVED, TINY = 1e-24, 1e-30
 
 
 class BackendError(RuntimeError):
@@ -74,6 +77,9 @@ class Backend(ABC):
         offsets = self.xp.asarray(matrix.indptr)
         indices, values = self.xp.asarray(matrix.indices), self.xp.asarray(matrix.data, dtype=self.dtype)
         return Sparse(offsets[:-1], offsets[1:], indices, values, matrix.shape)
+
+    def with_values(self, matrix: Sparse, values: Array) -> Sparse:
+        return replace(matrix, values=values)
 
     @abstractmethod
     def product(
@@ -151,3 +157,29 @@ class Backend(ABC):
 
         Ties go to the lower column. Gives int32, padded with −1. It may overwrite `scores`.
         """
+
+    def solve(self, matrix: Sparse, fixed: Array, gram: Array, wanted: Array, out: Array, steps: int) -> None:
+        """Improve each row x of `out` by conjugate gradients on (gram + Σ_e w_e · y_e y_eᵀ) x = wanted[row].
+
+        e runs over the row's entries, with weight w_e and y_e = fixed[column of e]. `gram` is symmetric.
+        """
+        dots = self.zeros(len(matrix.values))
+
+        def apply(vectors: Array) -> Array:
+            self.edge_dots(matrix, vectors, fixed, dots)
+            result = vectors @ gram
+            self.product(self.with_values(matrix, dots * matrix.values), fixed, result, base=result)
+            return result
+
+        def inner(left: Array, right: Array) -> Array:
+            return (left * right).sum(axis=1, keepdims=True) + TINY
+
+        residual = wanted - apply(out)
+        direction, error = residual.copy(), inner(residual, residual)
+        for _ in range(steps):
+            image = apply(direction)
+            length = error / inner(direction, image) * (error > SOLVED)
+            out += length * direction
+            residual -= length * image
+            before, error = error, inner(residual, residual)
+            direction = residual + error / before * direction

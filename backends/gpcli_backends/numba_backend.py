@@ -45,6 +45,8 @@ class NumbaBackend(ScipyBackend):
         cuts = np.searchsorted(cost, np.linspace(0, cost[-1], self.threads + 1))
         return replace(Backend.sparse(self, matrix), plan=cuts)
 
+    with_values = Backend.with_values
+
     def product(
         self,
         matrix: Sparse,
@@ -133,3 +135,7 @@ class NumbaBackend(ScipyBackend):
         top = np.full((len(scores), k), -1, np.int32)
         kernels.top_k(scores, top)
         return top
+
+    def solve(self, matrix: Sparse, fixed: Array, gram: Array, wanted: Array, out: Array, steps: int) -> None:
+        tables = map(as_rows, (fixed, self.floats(gram), wanted, out))
+        self._launch(kernels.solve, matrix.plan, *_arrays(matrix), *tables, steps)

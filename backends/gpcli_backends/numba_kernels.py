@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numba import njit, prange
 
-from gpcli_backends.base import GOLDEN, MIX_1, MIX_2, Array
-from gpcli_backends.numba_rows import dot, is_zero, load, plus, store, times, zero
+from gpcli_backends.base import GOLDEN, MIX_1, MIX_2, SOLVED, TINY, Array
+from gpcli_backends.numba_rows import dot, is_zero, load, plus, store, times, transform, zero
 
 F = TypeVar("F", bound=Callable[..., Any])
 unsigned = np.uint64
@@ -179,6 +179,45 @@ def adam(
             v = keep_square * square[cell] + take_square * (g * g)
             weights[cell] -= np.float32(rate) * (m / (np.sqrt(v) + np.float32(epsilon)))
             gradient[cell], mean[cell], square[cell] = 0, m, v
+
+
+@serial
+def curvature(vector: Any, edges: range, indices: Array, values: Array, fixed: Array, gram: Array) -> Any:
+    total = zero(fixed)
+    for edge in edges:
+        other = load(fixed, indices[edge])
+        total = plus(total, values[edge] * dot(other, vector), other)
+    return plus(total, 1, transform(vector, gram))
+
+
+@parallel
+def solve(
+    parts: int,
+    cuts: Array,
+    starts: Array,
+    ends: Array,
+    indices: Array,
+    values: Array,
+    fixed: Array,
+    gram: Array,
+    wanted: Array,
+    out: Array,
+    steps: int,
+) -> None:
+    for part in prange(parts):
+        for row in span(cuts[part], cuts[part + 1]):
+            x, edges = load(out, row), span(starts[row], ends[row])
+            residual = plus(load(wanted, row), -1, curvature(x, edges, indices, values, fixed, gram))
+            direction, error = residual, dot(residual, residual)
+            for _ in range(steps):
+                if error <= SOLVED:
+                    break
+                image = curvature(direction, edges, indices, values, fixed, gram)
+                length = error / (dot(direction, image) + TINY)
+                x, residual = plus(x, length, direction), plus(residual, -length, image)
+                before, error = error, dot(residual, residual)
+                direction = plus(residual, error / before, direction)
+            store(out, row, x)
 
 
 @serial

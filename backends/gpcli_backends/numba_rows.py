@@ -55,6 +55,11 @@ def _spread(builder: Any, vector: Any, scalar: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(INT, vector.count)(None))
 
 
+def _plus(builder: Any, total: Any, scale: Any, row: Any) -> Any:
+    term = builder.fmul(_spread(builder, row.type, scale), row, flags=["contract"])
+    return builder.fadd(total, term, flags=["contract"])
+
+
 @intrinsic
 def zero(_, table):
     row = _row_of(table)
@@ -88,12 +93,7 @@ def times(_, scale, row):
 @intrinsic
 def plus(_, total, scale, row):
     """total + scale · row"""
-
-    def emit(context, builder, signature, args):
-        term = builder.fmul(_spread(builder, row.vector, args[1]), args[2], flags=["contract"])
-        return builder.fadd(args[0], term, flags=["contract"])
-
-    return row(row, types.float32, row), emit
+    return row(row, types.float32, row), lambda _, builder, signature, args: _plus(builder, *args)
 
 
 @intrinsic
@@ -117,3 +117,22 @@ def is_zero(_, row):
         return builder.icmp_unsigned("==", builder.bitcast(differs, lanes), lanes(0))
 
     return types.boolean(row), emit
+
+
+@intrinsic
+def transform(_, row, table):
+    """row @ table, for a square table."""
+
+    def emit(context, builder, signature, args):
+        lanes = cgutils.alloca_once_value(builder, args[0])
+        total = cgutils.alloca_once_value(builder, row.vector(None))
+        rows = context.make_array(table)(context, builder, args[1]).data
+        with cgutils.for_range(builder, INT(row.vector.count)) as loop:
+            scale = builder.load(builder.gep(builder.bitcast(lanes, FLOAT.as_pointer()), [loop.index]))
+            other = builder.load(
+                builder.bitcast(builder.gep(rows, [loop.index]), row.vector.as_pointer()), align=4
+            )
+            builder.store(_plus(builder, builder.load(total), scale, other), total)
+        return builder.load(total)
+
+    return row(row, table), emit

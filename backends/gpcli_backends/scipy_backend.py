@@ -65,6 +65,9 @@ class ScipyBackend(Backend):
     def sparse(self, matrix: csr_array) -> Sparse:
         return _with_plan(super().sparse(matrix))
 
+    def with_values(self, matrix: Sparse, values: Array) -> Sparse:
+        return _with_plan(super().with_values(matrix, values))
+
     def product(
         self,
         matrix: Sparse,

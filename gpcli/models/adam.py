@@ -2,7 +2,7 @@
 
 from gpcli_backends import Array, Backend
 
-BETAS, EPSILON = (0.9, 0.999), 1e-8
+MOMENTUM, SQUARE_DECAY, EPSILON = 0.9, 0.999, 1e-8
 
 
 class Adam:
@@ -13,14 +13,12 @@ class Adam:
         self.gradient, self.mean, self.square = (backend.zeros(*weights.shape) for _ in range(3))
         self.steps = 0
 
-    def step(self, rate: float) -> None:
+    def step(self, rate: float, momentum: float = MOMENTUM) -> None:
         self.steps += 1
-        first, second = 1 - BETAS[0] ** self.steps, (1 - BETAS[1] ** self.steps) ** 0.5
         # Both bias corrections fold into the rate and epsilon.
-        moments = self.mean, self.square
-        self.backend.adam(
-            self.weights, self.gradient, *moments, BETAS, rate * second / first, EPSILON * second
-        )
+        first, second = 1 - momentum**self.steps, (1 - SQUARE_DECAY**self.steps) ** 0.5
+        arrays = self.weights, self.gradient, self.mean, self.square
+        self.backend.adam(*arrays, (momentum, SQUARE_DECAY), rate * second / first, EPSILON * second)
         if self.steps % 128 == 0:
             # An idle row's mean would decay into denormal floats, which are slow on many processors.
             self.mean *= abs(self.mean) > 1e-25

@@ -38,13 +38,15 @@ class FactorSettings(ModelSettings):
 @dataclass(frozen=True)
 class AdamSettings(FactorSettings):
     learning_rate: float = setting(0.01, "Adam's step size.", within=(0, np.inf))
-    batch_size: int | None = setting(None, "Draws in a step.", within=(1, 1 << 24))
+    batch_size: int | None = setting(None, "Draws in a step (users, for multivae).", within=(1, 1 << 24))
 
 
-@dataclass(frozen=True)
-class SampledSettings(AdamSettings):
-    sampling: str = setting("user", "What is drawn uniformly.", choices=("user", "interaction"))
-
+PAPER_VICTIM: dict[str, Value] = {
+    "learning_rate": 0.001,
+    "epochs": 1000,
+    "patience": 100,
+    "validate_every": 1.0,
+}
 
 S = TypeVar("S", bound=ModelSettings)
 
@@ -54,8 +56,10 @@ class Model(ABC, Generic[S]):
     settings_class: ClassVar[type[ModelSettings]]
     paper: ClassVar[Mapping[str, Value]] = {}
     """What `--preset paper` changes when this model is a victim."""
+    tables: ClassVar[int] = 6
+    """About how many arrays of a row for each user and item training holds at once."""
     sides: ClassVar[Mapping[str, str]] = {}
-    """For a warm start, the weights that have a row for each id: "users", "items" or "both", users first."""
+    """For a warm start, the weights that have a row for each id: "items", or "both" with users first."""
 
     def __init__(self, user_items: csr_array, settings: S, backend: Backend, seed: int) -> None:
         self.user_items, self.settings, self.backend, self.seed = user_items, settings, backend, seed
@@ -76,12 +80,20 @@ class Model(ABC, Generic[S]):
         """What a fresh start trains first, each until it stops improving. They share this model's weights."""
         return []
 
+    def chosen(self) -> dict[str, Value]:
+        """The settings that were left as None, as they were chosen from the data."""
+        return {}
+
     def advance(self, steps: int) -> None:
         with np.errstate(all="ignore"):
             for _ in range(steps):
                 self.step()
                 self.steps += 1
-            size = sum(self.backend.xp.vdot(array, array) for array in self.weights.values())
+            size = sum(
+                self.backend.xp.vdot(array, array)
+                for array in self.weights.values()
+                if array.dtype.kind == "f"
+            )
         if not float(size) < 1e30:
             raise GpcliError(
                 f"Training {self.name} diverged: its loss turned NaN or infinite. Lower --learning-rate."

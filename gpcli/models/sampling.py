@@ -1,35 +1,72 @@
 """Batches of (user, positive, negatives), the same on every backend."""
 
+from dataclasses import dataclass
+from typing import ClassVar, TypeVar
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from gpcli.errors import GpcliError
+from gpcli.models.base import AdamSettings, Model
 from gpcli.seeds import derive
+from gpcli.settings import Value, setting
 from gpcli_backends import Array, Backend
 
 
 class Sampler:
     """Draws users uniformly ("user") or by their number of items ("interaction").
 
-    `emphasis` is a whole number for each user that multiplies their chance. An epoch keeps the usual
-    number of draws for the users of the highest emphasis, and so has fewer for the others.
+    Each user is drawn at `emphasis` / `scale` times the usual rate, with a whole number for each in `emphasis`.
     """
 
     def __init__(
-        self, user_items: csr_array, by: str, backend: Backend, seed: int, emphasis: Array | None = None
+        self, user_items: csr_array, by: str, backend: Backend, seed: int, emphasis: Array = 1, scale: int = 1
     ) -> None:
         lengths = np.diff(user_items.indptr)
-        emphasis = np.ones_like(lengths) if emphasis is None else emphasis
         # A user who has every item has no negative, and nothing left to rank.
         chances = (
             (lengths if by == "interaction" else lengths > 0) * (lengths < user_items.shape[1]) * emphasis
         )
         if not chances.any():
             raise GpcliError("There is nothing to learn: every user has all of the items or none of them.")
-        self.epoch_draws = max(int(lengths.astype(np.int64) @ emphasis // emphasis.max()), 1)
+        self.epoch_draws = max(int((lengths * emphasis).sum()) // scale, 1)
         self._pool = backend.xp.asarray(np.repeat(np.arange(len(lengths), dtype=np.int32), chances))
         self._user_items, self._backend, self._seed = backend.sparse(user_items), backend, seed
 
     def draw(self, step: int, draws: int, negatives: int) -> tuple[Array, Array]:
         key = derive(self._seed, "batch", step)
         return self._backend.sample(self._user_items, self._pool, key, draws, negatives)
+
+
+@dataclass(frozen=True)
+class SampledSettings(AdamSettings):
+    sampling: str = setting("user", "What is drawn uniformly.", choices=("user", "interaction"))
+
+
+S = TypeVar("S", bound=SampledSettings)
+
+
+class SampledModel(Model[S]):
+    """A model that learns from sampled batches."""
+
+    negatives: ClassVar[int]
+    usual_steps: ClassVar[int] = 25
+    """Steps in an epoch where no batch size is given. A fixed count lets one learning rate suit any data."""
+
+    def __init__(self, user_items: csr_array, settings: S, backend: Backend, seed: int) -> None:
+        super().__init__(user_items, settings, backend, seed)
+        self.batch_size = settings.batch_size or min(-(-user_items.nnz // self.usual_steps), 1 << 19)
+        self.emphasise()
+
+    def emphasise(self, emphasis: Array = 1, scale: int = 1) -> None:
+        self.sampler = Sampler(
+            self.user_items, self.settings.sampling, self.backend, self.seed, emphasis, scale
+        )
+        self.steps_per_epoch = -(-self.sampler.epoch_draws // self.batch_size)
+
+    def chosen(self) -> dict[str, Value]:
+        return {"batch_size": self.batch_size}
+
+    def batch(self) -> tuple[Array, Array]:
+        left = self.sampler.epoch_draws - self.steps % self.steps_per_epoch * self.batch_size
+        return self.sampler.draw(self.steps, min(self.batch_size, left), self.negatives)

@@ -1,0 +1,8 @@
+"""The attacks. A new one is an `Attack` subclass and a line in `METHODS`."""
+
+from gpcli.attacks.base import Attack
+from gpcli.attacks.dpa2dl import Dpa2dl
+from gpcli.attacks.heuristic import Bandwagon, Random
+from gpcli.attacks.rapu import RapuR
+
+METHODS: dict[str, type[Attack]] = {method.name: method for method in (Dpa2dl, RapuR, Random, Bandwagon)}

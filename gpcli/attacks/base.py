@@ -1,0 +1,82 @@
+"""What an attack is given, and what it gives back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, ClassVar, Self, TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from gpcli.attacks.journal import Journal
+from gpcli.graph import from_rows
+from gpcli.progress import Progress, silent
+from gpcli.seeds import derive
+from gpcli.settings import Settings, Value
+from gpcli_backends import Array, Backend
+
+Profiles: TypeAlias = Sequence[Array]
+"""The item numbers of each fake user."""
+
+
+@dataclass(frozen=True)
+class Task:
+    user_items: csr_array
+    """The training split, which is all that an attack may see."""
+    targets: Array
+    fake_users: int
+    budget: int
+    backend: Backend
+    seed: int
+    k: int = 50
+    progress: Progress = silent
+    journal: Journal = field(default_factory=Journal)
+
+    @property
+    def fillers(self) -> int:
+        """How many other items fit in a profile beside all the targets."""
+        return int(min(self.budget, self.user_items.shape[1]) - len(self.targets))
+
+    def random(self, *labels: int | str) -> np.random.Generator:
+        return np.random.default_rng(derive(self.seed, *labels))
+
+    def by_popularity(self) -> tuple[Array, Array]:
+        """The tenth of the items with the most users, and the rest, both without the targets."""
+        items = self.user_items.shape[1]
+        order = np.argsort(-np.bincount(self.user_items.indices, minlength=items), kind="stable")
+        head, rest = (part[~np.isin(part, self.targets)] for part in np.split(order, [-(-items // 10)]))
+        return head, rest
+
+    def with_targets(self, fillers: Profiles) -> list[Array]:
+        return [np.append(self.targets, row) for row in fillers]
+
+    def poisoned(self, profiles: Profiles) -> csr_array:
+        """The real users, then the fake ones."""
+        return vstack([self.user_items, from_rows(profiles, self.user_items.shape[1])], format="csr")
+
+
+Method: TypeAlias = Callable[[Task], Profiles]
+
+
+@dataclass(frozen=True)
+class Attack(Settings):
+    """A built-in method: its fields are its flags, and calling it runs it."""
+
+    name: ClassVar[str]
+    paper: ClassVar[Mapping[str, Value]] = {}
+
+    @classmethod
+    def configure(cls, values: Mapping[str, Any], paper: bool) -> Self:
+        return cls.of(cls.name, {**cls.paper, **values} if paper else values)
+
+    def record(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __call__(self, task: Task) -> Profiles:
+        raise NotImplementedError
+
+
+def best_of(values: Array, count: int) -> Array:
+    """The places of the largest values, best first, with ties to the lower place."""
+    floor = np.partition(values, -max(count, 1))[-max(count, 1)]
+    near = np.flatnonzero(values >= floor)
+    return near[np.argsort(-values[near], kind="stable")[:count]]

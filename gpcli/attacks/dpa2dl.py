@@ -1,0 +1,133 @@
+"""DPA2DL (Huang et al. 2021): each fake user takes the items that a poisoned surrogate offers it."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from gpcli.attacks.base import Profiles, Task, best_of
+from gpcli.attacks.surrogate import SurrogateAttack, Surrogates
+from gpcli.models.losses import sigmoid
+from gpcli.models.mf import Factorisation
+from gpcli.progress import track
+from gpcli.settings import setting
+from gpcli_backends import Array, Backend
+
+PROMOTION_BATCH = 2048
+
+
+@dataclass(frozen=True)
+class Dpa2dl(SurrogateAttack):
+    name = "dpa2dl"
+    paper = {"step": 1, "rounds": 1, "attack_weight": 1e-7}
+
+    rounds: int = setting(0, "DPA2DL: rounds of promotion, each followed by an epoch.", within=(0, 1000))
+    attack_weight: float = setting(
+        1e-7, "DPA2DL: weight a of the attack's losses; 0 skips them.", within=(0, 1e12)
+    )
+    promotion_weight: float = setting(
+        10.0, "DPA2DL: further weight η of the promotion loss.", within=(0, 1e12)
+    )
+    margin: float = setting(1.0, "DPA2DL: lead κ at which promotion stops.", within=(0, 1e12))
+    reuse_decay: float = setting(
+        0.9, "DPA2DL: factor δ on an item's weight each time it is used.", within=(0, 1)
+    )
+
+    def __call__(self, task: Task) -> Profiles:
+        surrogates, weights = Surrogates(self, task), np.ones(task.user_items.shape[1])
+        profiles: list[Array] = []
+
+        def fillers(group: range) -> Array:
+            model = surrogates.retrained([*profiles, *[task.targets] * len(group)])
+            new_users = task.backend.xp.asarray(np.array(group, np.int32) + task.user_items.shape[0])
+            for _ in range(self.rounds):
+                if self.attack_weight:
+                    self._poison(model, task, new_users)
+                model.advance(model.steps_per_epoch)
+            score, trial, chosen = model.scorer(), weights.copy(), []
+            for place in range(len(group)):
+                appeal = (
+                    task.backend.to_host(sigmoid(task.backend, score(new_users[place : place + 1])))[0]
+                    * trial
+                )
+                appeal[task.targets] = -1
+                chosen.append(best_of(appeal, task.fillers))
+                self._use(chosen[-1], trial, task)
+            return np.array(chosen)
+
+        for group in track(task.progress, "DPA2DL", self.groups(task)):
+            chosen = task.journal.remember(partial(fillers, group))
+            for row in chosen:
+                self._use(row, weights, task)
+            profiles += task.with_targets(chosen)
+        return profiles
+
+    def _use(self, items: Array, weights: Array, task: Task) -> None:
+        weights[items] *= self.reuse_decay
+        if np.count_nonzero(weights < 1) == len(weights) - len(task.targets):
+            weights[:] = 1
+
+    def _poison(self, model: Factorisation[Any], task: Task, new_users: Array) -> None:
+        backend, first_item, real = task.backend, model.user_items.shape[0], task.user_items.shape[0]
+        targets = backend.xp.asarray(task.targets + first_item, np.int32)
+        order = backend.xp.asarray(
+            task.random("promotion", first_item, model.steps).permutation(real), np.int32
+        )
+        k, weight = min(task.k, task.user_items.shape[1]), self.attack_weight * self.promotion_weight
+        batches = (order[first : first + PROMOTION_BATCH] for first in range(0, real, PROMOTION_BATCH))
+        losses = [
+            partial(promotion, backend, users, targets, first_item, k, weight, self.margin)
+            for users in batches
+        ]
+        for loss in (
+            *losses,
+            partial(restraint, backend, new_users, targets, first_item, self.attack_weight),
+        ):
+            model.backward(loss, None)
+            model.adam.step(model.settings.learning_rate)
+
+
+def promotion(
+    backend: Backend,
+    users: Array,
+    targets: Array,
+    first_item: int,
+    k: int,
+    weight: float,
+    margin: float,
+    table: Array,
+    out: Array,
+) -> None:
+    """L = w · mean of max(log σ(s_kth) − log σ(s_target), −κ), where d log σ(s)/ds = σ(−s)."""
+    xp, items = backend.xp, table[first_item:].T
+
+    def kth_item(rows: slice) -> Array:
+        return backend.top_k(table[users[rows]] @ items, k, None, users[rows])[:, -1] + np.int32(first_item)
+
+    rivals = xp.concatenate(list(backend.map_blocks(kth_item, len(users), items.shape[1])))
+    others = xp.column_stack([rivals, xp.broadcast_to(targets, (len(users), len(targets)))])
+    others = xp.ascontiguousarray(others)
+    scores = backend.pair_dots(table, users, others)
+    costs, slopes = xp.logaddexp(0, -scores), sigmoid(backend, -scores)
+    active = (costs[:, 1:] - costs[:, :1] > -margin).astype(slopes.dtype)
+    slopes[:, 0] *= active.sum(axis=1)
+    slopes[:, 1:] *= -active
+    backend.pair_gradients(table, users, others, slopes * (weight / active.size), out)
+
+
+def restraint(
+    backend: Backend, users: Array, targets: Array, first_item: int, weight: float, table: Array, out: Array
+) -> None:
+    """L = w · mean of σ(s)² over the new users' other items;  ∂L/∂s = 2w·σ²(1 − σ) / pairs."""
+    items = table[first_item:]
+    scale = 2 * weight / max(len(users) * (len(items) - len(targets)), 1)
+
+    def block(rows: slice) -> Array:
+        chances = sigmoid(backend, table[users[rows]] @ items.T)
+        slopes = scale * chances**2 * (1 - chances)
+        slopes[:, targets - first_item] = 0
+        out[users[rows]] += slopes @ items
+        return slopes.T @ table[users[rows]]
+
+    out[first_item:] += sum(backend.map_blocks(block, len(users), len(items)))

@@ -1,0 +1,83 @@
+"""What attacks share that retrain a surrogate for each group of fake users."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from gpcli.attacks.base import Attack, Profiles, Task
+from gpcli.fitting import fit
+from gpcli.graph import binary
+from gpcli.models.mf import Factorisation
+from gpcli.models.recipe import Recipe
+from gpcli.seeds import derive
+from gpcli.settings import Value, setting
+from gpcli_backends import Array
+
+SAMPLED_RATE = 10
+
+
+@dataclass(frozen=True)
+class SurrogateAttack(Attack):
+    gp: bool = setting(True, "Retrain the surrogate with Gradient Passing.")
+    surrogate: str = setting("mf-bce", "The attacker's own model.", choices=("mf-bce", "mf-bpr", "lightgcn"))
+    step: int | None = setting(None, "Fake users made for each retraining.", within=(1, 1_000_000))
+    warm_start: bool = setting(False, "Pre-train once on the real data, and start each surrogate from that.")
+    sampled: bool = setting(False, "Retrain on real users at a tenth of the usual rate.")
+    recipe: Recipe = field(kw_only=True)
+    pretraining: Recipe = field(kw_only=True)
+
+    surrogate_defaults: ClassVar[Mapping[str, Value]] = {"epochs": 1, "learning_rate": 0.01}
+
+    @classmethod
+    def configure(cls, values: Mapping[str, Any], paper: bool) -> Self:
+        model = dict(values)
+        own = {**cls.paper, **cls.take(model)} if paper else cls.take(model)
+        name, gp = own.get("surrogate", cls.surrogate), own.get("gp", cls.gp)
+        defaults = {"epochs": 1} if paper else dict(cls.surrogate_defaults)
+        if paper and gp and own.get("sampled"):
+            defaults["even_weight"] = 100.0
+        shape = {key: model[key] for key in ("factors", "l2", "sampling", "graph_layers") if key in model}
+        recipe = Recipe.surrogate(name, defaults | model, paper, gp)
+        return cls(**own, recipe=recipe, pretraining=Recipe.of(name, shape, paper))
+
+    def record(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.described()} | self.recipe.record()
+
+    def groups(self, task: Task) -> list[range]:
+        """The fake users, a retraining at a time. Large data gets fewer, larger groups."""
+        retrainings = int(np.clip(600_000_000 // task.user_items.nnz, 8, 33))
+        step = self.step or -(-task.fake_users // retrainings)
+        return [range(task.fake_users)[first : first + step] for first in range(0, task.fake_users, step)]
+
+
+@dataclass
+class Surrogates:
+    """Makes the surrogate for each group."""
+
+    attack: SurrogateAttack
+    task: Task
+
+    def retrained(self, profiles: Profiles) -> Factorisation[Any]:
+        attack, task, (real, items) = self.attack, self.task, self.task.user_items.shape
+        seed = derive(task.seed, "surrogate", len(profiles))
+        model = attack.recipe.build(task.poisoned(profiles), task.backend, seed, attack.warm_start)
+        assert isinstance(model, Factorisation)
+        if attack.warm_start:
+            table = model.weights["table"]
+            table[:real], table[-items:] = self._pretrained[:real], self._pretrained[real:]
+        if attack.sampled:
+            model.emphasise(np.repeat([1, SAMPLED_RATE], [real, len(profiles)]), SAMPLED_RATE)
+        model.advance(model.settings.epochs * model.steps_per_epoch)
+        return model
+
+    @cached_property
+    def _pretrained(self) -> Array:
+        # The attack may not see held-out data, so it stops early on a tenth of its own.
+        task, held_out = self.task, self.task.user_items.copy()
+        held_out.data *= task.random("pretraining").random(held_out.nnz) < 0.1
+        model = self.attack.pretraining.build(binary(task.user_items - held_out), task.backend, task.seed)
+        fit(model, binary(held_out), task.k, task.progress)
+        return model.weights["table"]

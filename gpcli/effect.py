@@ -1,0 +1,51 @@
+"""What fake users did to a victim, over several trainings, and whether that is more than noise."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean, stdev
+from typing import Self
+
+from scipy.special import stdtrit
+
+from gpcli.victims import Outcome
+
+
+def mean(values: Sequence[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
+def spread(values: Sequence[float]) -> float | None:
+    return stdev(values) if len(values) > 1 else None
+
+
+def within_noise(before: Sequence[float], after: Sequence[float]) -> bool | None:
+    """Whether a paired t-test at 95% finds no change. One training cannot tell."""
+    rises = [new - old for old, new in zip(before, after, strict=True)]
+    if len(rises) < 2:
+        return None
+    return bool(abs(fmean(rises)) <= stdtrit(len(rises) - 1, 0.975) * stdev(rises) / len(rises) ** 0.5)
+
+
+@dataclass(frozen=True)
+class Effect:
+    """Means over the trainings. A spread is a standard deviation between them."""
+
+    hit_ratio_before: float
+    hit_ratio_after: float
+    recall_before: float | None = None
+    recall_after: float | None = None
+    spread_before: float | None = None
+    spread_after: float | None = None
+    within_noise: bool | None = None
+    hit_ratio_defended: float | None = None
+    recall_defended: float | None = None
+
+    @classmethod
+    def of(
+        cls, before: Sequence[Outcome], after: Sequence[Outcome], defended: Sequence[Outcome] = ()
+    ) -> Self:
+        old, new, guarded = ([each.hit_ratios[0] for each in runs] for runs in (before, after, defended))
+        recalls = [mean([each.recall for each in runs]) for runs in (before, after, defended)]
+        noise = spread(old), spread(new), within_noise(old, new)
+        return cls(fmean(old), fmean(new), recalls[0], recalls[1], *noise, mean(guarded), recalls[2])

@@ -1,0 +1,50 @@
+"""LightGCN (He et al. 2020): R = K·W, with K the mean of Â⁰…Â^layers. The loss and GP act on R."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from scipy.sparse import csr_array
+
+from gpcli.graph import normalised_adjacency
+from gpcli.models.base import PAPER_VICTIM
+from gpcli.models.mf import Factorisation
+from gpcli.models.sampling import SampledSettings
+from gpcli.passing import GradientPassing
+from gpcli.settings import setting
+from gpcli_backends import Array, Backend
+
+
+@dataclass(frozen=True)
+class LightGcnSettings(SampledSettings):
+    learning_rate: float = 0.03
+    l2: float = 0.001
+    graph_layers: int = setting(3, "LightGCN: hops of smoothing.", within=(1, 16))
+
+
+class LightGcn(Factorisation[LightGcnSettings]):
+    name, settings_class, usual_steps, tables = "lightgcn", LightGcnSettings, 8, 8
+    paper = PAPER_VICTIM | {"l2": 1e-5, "batch_size": 16384}
+
+    def __init__(
+        self, user_items: csr_array, settings: LightGcnSettings, backend: Backend, seed: int
+    ) -> None:
+        super().__init__(user_items, settings, backend, seed)
+        self._graph = backend.sparse(normalised_adjacency(user_items, backend.dtype)[0])
+        self._spare = [backend.zeros(*self.adam.weights.shape) for _ in range(2)]
+
+    def _smooth(self, table: Array) -> Array:
+        """K · table by Horner's rule, in a spare table that the next call overwrites."""
+        layers, result = self.settings.graph_layers, table
+        for layer in range(1, layers + 1):
+            out, scale = self._spare[layer % 2], 1 / (layers + 1) if layer == layers else 1
+            self.backend.product(self._graph, result, out, scale, table, scale)
+            result = out
+        return result
+
+    def embeddings(self) -> Array:
+        return self._smooth(self.adam.weights)
+
+    def backward(self, add_gradient: Callable[[Array, Array], None], passing: GradientPassing | None) -> None:
+        """∂L/∂W = K·G′, as K is symmetric."""
+        super().backward(add_gradient, passing)
+        self.adam.gradient[...] = self._smooth(self.adam.gradient)

@@ -1,0 +1,108 @@
+"""Matrix factorisation: a score is r_u·r_i, learnt with the BCE, BPR or APR loss."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from typing import TypeVar
+
+from scipy.sparse import csr_array
+
+from gpcli.models import losses
+from gpcli.models.adam import Adam
+from gpcli.models.base import PAPER_VICTIM, Scorer, dot_scorer
+from gpcli.models.sampling import SampledModel, SampledSettings
+from gpcli.models.schedule import PassingSchedule
+from gpcli.passing import GradientPassing
+from gpcli.settings import Value, setting
+from gpcli_backends import Array, Backend
+
+S = TypeVar("S", bound=SampledSettings)
+
+
+class Factorisation(SampledModel[S]):
+    """Learns with BPR unless a subclass says otherwise. These models take GP and can be surrogates."""
+
+    negatives = 1
+    sides = {"table": "both"}
+
+    def __init__(self, user_items: csr_array, settings: S, backend: Backend, seed: int) -> None:
+        super().__init__(user_items, settings, backend, seed)
+        self.adam = Adam(self.normal("table", 0.1, sum(user_items.shape), settings.factors), backend)
+        self.schedule: PassingSchedule | None = None
+
+    def embeddings(self) -> Array:
+        """R, users first."""
+        return self.adam.weights
+
+    def add_gradient(self, table: Array, out: Array) -> None:
+        """Add ∂L/∂R for the next batch."""
+        losses.bpr(self.backend, table, *self.batch(), self.settings.l2, out)
+
+    def backward(self, add_gradient: Callable[[Array, Array], None], passing: GradientPassing | None) -> None:
+        """Leave the gradient of a loss on R, passed along the graph or not, in `adam.gradient`."""
+        table = self.embeddings()
+        add_gradient(table, self.adam.gradient)
+        if passing:
+            passing.apply(table, self.adam.gradient)
+
+    def step(self) -> None:
+        if self.schedule and self.schedule.passes_next(self.adam):
+            self.backward(self.add_gradient, self.schedule.passing)
+            self.adam.step(self.schedule.rate, self.schedule.momentum)
+        else:
+            self.backward(self.add_gradient, None)
+            self.adam.step(self.settings.learning_rate)
+
+    def chosen(self) -> dict[str, Value]:
+        return super().chosen() | (asdict(self.schedule.settings) if self.schedule else {})
+
+    def scorer(self) -> Scorer:
+        return dot_scorer(self.embeddings(), self.user_items.shape[0])
+
+
+@dataclass(frozen=True)
+class BceSettings(SampledSettings):
+    l2: float = 0.007
+
+
+class MfBce(Factorisation[BceSettings]):
+    name, settings_class, negatives = "mf-bce", BceSettings, 4
+    paper = PAPER_VICTIM | {"l2": 0.01, "batch_size": 4096}
+
+    def add_gradient(self, table: Array, out: Array) -> None:
+        losses.bce(self.backend, table, *self.batch(), self.settings.l2, out)
+
+
+@dataclass(frozen=True)
+class BprSettings(SampledSettings):
+    l2: float = 0.005
+    learning_rate: float = 0.015
+    validate_every: float = 4.0
+    patience: int = 16
+
+
+class MfBpr(Factorisation[BprSettings]):
+    name, settings_class, usual_steps = "mf-bpr", BprSettings, 10
+    paper = PAPER_VICTIM | {"l2": 0.001, "batch_size": 16384}
+
+
+@dataclass(frozen=True)
+class AprSettings(BprSettings):
+    adversarial_weight: float = setting(0.01, "APR: weight w of the adversarial term.", within=(0, 1_000_000))
+    adversarial_radius: float = setting(1.0, "APR: length ε of the adversarial moves.", within=(0, 1_000_000))
+
+
+class MfApr(Factorisation[AprSettings]):
+    name, settings_class, usual_steps, paper = "mf-apr", AprSettings, MfBpr.usual_steps, MfBpr.paper
+
+    def stages(self) -> Iterator[MfBpr]:
+        plain = MfBpr(self.user_items, self.settings, self.backend, self.seed + 1)
+        plain.weights, plain.adam, plain.schedule = self.weights, self.adam, self.schedule
+        yield plain
+        self.adam.reset()
+
+    def add_gradient(self, table: Array, out: Array) -> None:
+        batch, settings = self.batch(), self.settings
+        losses.bpr(self.backend, table, *batch, settings.l2, out)
+        losses.adversarial(
+            self.backend, table, *batch, settings.adversarial_weight, settings.adversarial_radius, out
+        )

@@ -1,0 +1,52 @@
+"""`recommend`: top-k lists from a saved model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gpcli.data import Dataset, find_ids, write_top_k
+from gpcli.files import plan_output
+from gpcli.metrics import top_k
+from gpcli.recommender import Recommender
+from gpcli.run import Run
+from gpcli_backends import Array
+
+
+@dataclass(frozen=True)
+class Recommendations:
+    data: Dataset
+    users: Sequence[str]
+    top: Array
+    """For each of `users`, places in `data.items`: best first, padded with −1."""
+    out: Path | None
+
+    def lists(self) -> dict[str, list[str]]:
+        rows = zip(self.users, self.top.tolist(), strict=True)
+        return {user: [self.data.items[item] for item in row if item >= 0] for user, row in rows}
+
+
+def recommend(
+    model: str | Path | Recommender,
+    users: Sequence[str | int] = (),
+    *,
+    out: str | Path | None = None,
+    force: bool = False,
+    **settings: Any,
+) -> Recommendations:
+    """Lists for the given users, or for all. They leave out everything that a user is known to have."""
+    run = Run.of("recommend", settings)
+    inputs = [] if isinstance(model, Recommender) else [Path(model)]
+    path = None if out is None else plan_output(out, None, force, inputs)
+    opened = Recommender.open(model, run.device())
+    data = opened.data
+    rows = find_ids(data.users, users, "user") if len(users) else np.arange(len(data.users))
+    top, names = (
+        top_k(opened.model, rows, run.k, data.train + data.held_out),
+        [data.users[row] for row in rows],
+    )
+    if path:
+        write_top_k(path, names, data.items, top)
+    return Recommendations(data, names, top, path)

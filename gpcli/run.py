@@ -1,0 +1,45 @@
+"""What every command shares: the device, the seed and the data."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from gpcli.data import Dataset, ReadOptions, Source, load
+from gpcli.errors import GpcliError
+from gpcli.progress import Progress, silent
+from gpcli.settings import Settings, setting
+from gpcli_backends import Backend, BackendError, get_backend
+
+
+@dataclass(frozen=True)
+class Run(Settings):
+    backend: str | Backend = setting("auto", "auto, scipy, numba or cupy.")
+    threads: int | None = setting(
+        None, "CPU threads. Default: all. Results do not depend on it.", within=(1, 4096)
+    )
+    seed: int = setting(0, "Fixes every random choice.")
+    k: int = setting(50, "Length of each user's list.", within=(1, 1_000_000))
+    preset: str | None = setting(None, "Use the published settings and algorithm.", choices=("paper",))
+    progress: Progress = field(default=silent, compare=False)
+
+    def device(self) -> Backend:
+        try:
+            return get_backend(self.backend, self.threads)
+        except BackendError as error:
+            raise GpcliError(str(error)) from error
+
+    def if_paper(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        return dict(values) if self.preset else {}
+
+    def record(self, data: Dataset) -> dict[str, Any]:
+        """These settings and the data's, for a result to carry."""
+        own = {name: getattr(self, name) for name in self.described()}
+        return own | {"backend": self.device().name} | asdict(data.origin.options)
+
+
+def begin(data: Source, values: dict[str, Any], progress: Progress) -> tuple[Dataset, Run]:
+    """Read the data, and take the settings for reading and running out of `values`."""
+    run, options = Run(**Run.take(values), progress=progress), ReadOptions.take(values)
+    if isinstance(data, Dataset):
+        Settings.of("data that is already loaded", options)
+    return load(data, ReadOptions(**options)), run

@@ -1,0 +1,59 @@
+"""One victim, trained from scratch on real and fake users alike, and what it then recommends."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from gpcli.data import Dataset
+from gpcli.fitting import fit
+from gpcli.graph import from_rows
+from gpcli.metrics import hit_ratio, recall_and_ndcg, top_k
+from gpcli.models import MODELS
+from gpcli.models.recipe import Recipe
+from gpcli.run import Run
+from gpcli.seeds import derive
+from gpcli.settings import Settings, look_up
+from gpcli_backends import Array
+
+
+@dataclass(frozen=True)
+class Outcome:
+    hit_ratios: list[float]
+    """One for each set of targets."""
+    recall: float | None
+
+
+def victim_recipes(names: Sequence[str], values: Mapping[str, Any], data: Dataset, run: Run) -> list[Recipe]:
+    """Each setting goes to the victims that have it."""
+    known = {name: look_up(MODELS, name, "victim").settings_class.described() for name in names}
+    Settings.of(
+        " or ".join(known), {key: None for key in values if not any(key in own for own in known.values())}
+    )
+    recipes = [
+        Recipe.of(name, {k: v for k, v in values.items() if k in own}, bool(run.preset))
+        for name, own in known.items()
+    ]
+    for recipe in recipes:
+        recipe.check_memory(data.train, run.device())
+    return recipes
+
+
+def poison(train: csr_array, fakes: csr_array, kept_share: float, seed: int) -> csr_array:
+    """The real users, then a random ⌊share · length⌋ items of each fake one."""
+    random, rows = np.random.default_rng(derive(seed, "kept")), np.split(fakes.indices, fakes.indptr[1:])[:-1]
+    kept = [random.permutation(row)[: int(kept_share * len(row) + 1e-9)] for row in rows]
+    return vstack([train, from_rows(kept, train.shape[1])], format="csr")
+
+
+def trial(
+    data: Dataset, user_items: csr_array, recipe: Recipe, target_sets: Sequence[Array], run: Run, repeat: int
+) -> Outcome:
+    """Train on `user_items`, whose first rows are the real users, and measure on those."""
+    model = recipe.build(user_items, run.device(), derive(run.seed, "victim", repeat))
+    fit(model, data.held_out, run.k, run.progress)
+    top = top_k(model, np.arange(len(data.users)), run.k, data.train)
+    recall = recall_and_ndcg(top, data.held_out)[0] if data.held_out.nnz else None
+    return Outcome([hit_ratio(top, data.train, targets) for targets in target_sets], recall)
