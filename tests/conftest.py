@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 from scipy.sparse import csr_array
 
+from cuda_harness import emulated_module
 from gpcli.graph import binary
 from gpcli_backends import BackendError, get_backend
 
@@ -12,9 +13,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_logreport(report):
+    """One line in the summary for each missing backend, rather than one for each test."""
+    if report.skipped and report.when == "setup" and "backend" in report.longrepr[2]:
+        report.longrepr = (__file__, None, report.longrepr[2])
+
+
 def backend_or_skip(name):
     try:
-        return get_backend(name)
+        return emulated_module().CupyBackend() if name == "emulated" else get_backend(name)
     except BackendError as error:
         pytest.skip(str(error))
 
@@ -25,7 +33,12 @@ def cpu_backend(request):
     return backend_or_skip(request.param)
 
 
-@pytest.fixture(scope="session", params=["scipy", "numba"])
+@pytest.fixture(scope="session", params=["emulated", "cupy"])
+def cuda_backend(request):
+    return backend_or_skip(request.param)
+
+
+@pytest.fixture(scope="session", params=["scipy", "numba", "emulated", "cupy"])
 def backend(request):
     return backend_or_skip(request.param)
 

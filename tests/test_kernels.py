@@ -151,3 +151,17 @@ def test_top_k(backend, index, items, k, ties):
 def test_blocks_cover_the_rows_in_order(backend):
     blocks = backend.map_blocks(lambda rows: range(1000)[rows], 1000, 70_000)
     assert [row for block in blocks for row in block] == list(range(1000))
+
+
+def test_a_graph_without_edges(backend):
+    sparse, table = backend.sparse(random_graph(0, density=0)), backend.floats(random_table(0, 40, 8))
+    out, dots = backend.floats(random_table(1, 30, 8)), backend.zeros(0)
+    backend.edge_dots(sparse, out, table, dots)
+    backend.product(backend.keep_edges(sparse, dots, backend.xp.arange(0), 0.0), table, out)
+    assert not backend.to_host(out).any()
+
+
+def test_top_k_ties_both_zeros_and_never_lists_minus_infinity(backend):
+    scores = np.array([[-0.0, 0.0, -np.inf, -1, np.inf, -0.0, -3e38], [-np.inf] * 7])
+    top = backend.top_k(backend.floats(scores), 7, None, backend.xp.arange(2, dtype=np.int32))
+    assert backend.to_host(top).tolist() == [[4, 0, 1, 5, 3, 6, -1], [-1] * 7]
