@@ -56,6 +56,7 @@ def test_sample_files_give_their_counts(read, name):
         "user,item\n1,10\n1,11\n\ufeffuser,item\n2,10\n",
         "| user | item |\n|---|---|\n| 1 | 10 |\n| 1 | 11 |\n| 2 | 10 |\n",
         "movie_title,movie_id,user_name,user_id\nA,10,x,1\nB,11,x,1\nA,10,y,2\n",
+        "user,item\n-,-\n1,10\n1,11\n2,10\n",
         "user,thing\n1,10\n1,11\n2,10\n",
         "date,user,item\n2024-01-01,1,10\n2024-01-01,1,11\n2024-01-01,2,10\nTotal,,\nExported today\n",
         "user,item,label\n1,10,1\n1,11,1\n2,10,1\n2,11,0\nAll,,3\n",
@@ -153,6 +154,13 @@ def test_a_repeated_pair_counts_at_its_earliest_time(read):
     assert pairs(data, data.held_out) == {("1", "b")}
     assert data.rows_skipped == 1
     assert "skipped 1 row with no user; merged 1 repeated pair" in data.description
+
+
+@pytest.mark.parametrize("user", ["NULL", "#REF!", "7.65612E+16"])
+def test_an_id_that_may_stand_for_many_is_kept_and_named(read, user):
+    data = read(f"user,item\n1,a\n{user},a\n")
+    assert user in data.users
+    assert f"{user!r} is kept" in data.description
 
 
 def test_ties_in_time_do_not_favour_high_item_ids(read):

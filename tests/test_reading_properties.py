@@ -10,14 +10,13 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from gpcli.data import ReadOptions, fake_ids, load, read_fakes, text, write_csv, write_fakes, write_poisoned
-from gpcli.data.cells import TOTALS
 from gpcli.data.ids import clean
 from gpcli.errors import GpcliError
 from test_reading import EXPECTED, INPUTS, pairs
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=120)
+seeded = settings(derandomize=True, deadline=None, max_examples=120)
 ids = st.text(st.sampled_from(list("ab07 \t,;|:\"'=+(#\r\né\udce9")), min_size=1, max_size=5).filter(
-    lambda each: each == clean(each) and each not in TOTALS
+    lambda each: each == clean(each) and each.strip(": ")
 )
 tables = st.lists(st.tuples(ids, ids), min_size=1, max_size=12)
 blocks = st.sampled_from([1, 20, text.BLOCK])

@@ -56,7 +56,7 @@ def _row_by_row(
     names = layout.header and [layout.header[user].strip(), layout.header[item].strip()]
     kept: dict[int, Row] = {}
     for at, row in enumerate(batch.rows):
-        if not (text := "".join(row).strip()) or ("---" in text and not text.strip("-+: ")):
+        if not "".join(row).strip().strip("-: "):  # Empty, or a rule under the header.
             continue
         ids = [_cell(row, user).strip().lstrip("\ufeff"), _cell(row, item).strip().lstrip("\ufeff")]
         is_total = options.totals_row != "keep" and not TOTALS.isdisjoint((row[0].strip(), ids[0]))

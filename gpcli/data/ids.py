@@ -9,13 +9,14 @@ from itertools import count, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from gpcli.data.values import Blame
+from gpcli.data.values import MISSING, Blame
 from gpcli.errors import GpcliError
 
 MAX_ID = 1000
 """Characters."""
 INTEGER = re.compile(r"(-?[0-9]+)(\.0+)?")
 FORMULA = re.compile(r"=|[-+@].*[(|]", re.DOTALL)
+SPREADSHEET_DAMAGE = re.compile(r"#[A-Z/0]+[!?]|\d[.,]\d+E\+\d+")
 
 
 def escape(text: str) -> str:
@@ -27,6 +28,11 @@ def clean(cell: str) -> str:
     """The id in a cell, without padding or the mark of `escape`."""
     text = cell.strip()
     return text[1:] if text.startswith("'") and FORMULA.match(text, 1) else text
+
+
+def looks_lost(text: str) -> bool:
+    """NULL, #REF! or 7.65612E+16: an id like any other, but worth a word, as it may stand for many."""
+    return text.lower() in MISSING or bool(SPREADSHEET_DAMAGE.fullmatch(text))
 
 
 class Coder:

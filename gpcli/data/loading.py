@@ -12,11 +12,10 @@ from scipy.sparse import issparse, sparray, spmatrix
 
 from gpcli.data import sources
 from gpcli.data.dataset import Dataset, Origin
-from gpcli.data.ids import canonical_order
+from gpcli.data.ids import canonical_order, looks_lost
 from gpcli.data.options import ReadOptions
 from gpcli.data.reading import Log
 from gpcli.data.splitting import Pairs, hold_out, k_core, merge
-from gpcli.data.values import MISSING
 from gpcli.errors import GpcliError
 
 Source: TypeAlias = str | Path | Sequence[str | Path] | NDArray[Any] | sparray | spmatrix | Dataset | None
@@ -46,50 +45,35 @@ def load(source: Source = None, options: ReadOptions = ReadOptions()) -> Dataset
 
 
 def _build(log: Log, name: str, origin: Origin, keep_shape: bool = False) -> Dataset:
-    options = origin.options
-    log.skip_non_interactions(options.min_rating)
-    reasons = ", ".join(f"{_some(rows, 'row')} {reason}" for reason, rows in log.skipped.items() if rows)
+    log.skip_non_interactions(origin.options.min_rating)
     notes = [
         name,
         *_note("passed over {} above the data", sum(each.titles for each in origin.layouts), "line"),
     ]
-    notes += [f"skipped {reasons}"] if reasons else []
+    if reasons := [f"{_some(rows, 'row')} {reason}" for reason, rows in log.skipped.items() if rows]:
+        notes.append(f"skipped {', '.join(reasons)}")
     if not (rows := int(np.count_nonzero(log.keep))):
         raise GpcliError(f"There are no interactions to read ({'; '.join(notes)}).")
-    split = _choose_split(log, origin)
     user_ids, item_ids, pairs = _distinct_pairs(log, keep_shape)
-    merged = "merged {} (a pair in both files is for training)" if split == "given" else "merged {}"
+    merged = "merged {} (a pair in both files is for training)" if origin.has_own_split else "merged {}"
     notes += _note(merged, rows - len(pairs.users), "repeated pair")
-    for kind, ids in (("user", user_ids), ("item", item_ids)):
-        notes += [f"{text!r} is kept as one {kind}'s id" for text in ids if text.lower() in MISSING][:1]
-    if options.min_interactions > 1:
-        before, core = len(pairs.users), k_core(pairs, options.min_interactions)
-        if not len(core.users):
-            raise GpcliError(f"--min-interactions {options.min_interactions} leaves no data. Lower it.")
-        (user_ids, users), (item_ids, items) = (
-            _renumber(user_ids, core.users),
-            _renumber(item_ids, core.items),
-        )
+    if (k := origin.options.min_interactions) > 1:
+        if not len((core := k_core(pairs, k)).users):
+            raise GpcliError(f"--min-interactions {k} leaves no data. Lower it.")
+        notes += _note(f"the {k}-core dropped {{}}", len(pairs.users) - len(core.users), "pair")
+        user_ids, users = _renumber(user_ids, core.users)
+        item_ids, items = _renumber(item_ids, core.items)
         pairs = merge(users, items, core.times)
-        notes += _note(f"the {options.min_interactions}-core dropped {{}}", before - len(users), "pair")
-    if split == "given":
-        held = np.asarray(pairs.times == 1)
-        notes += _given_split_notes(pairs, held)
-    elif split == "none":
-        held = np.zeros(len(pairs.users), bool)
-        notes.append("nothing held out")
-    else:
-        held = hold_out(pairs, user_ids, item_ids)
-        notes.append(f"split 80/20 per user {'by time' if split == 'time' else 'at random'}")
-        if pairs.times is not None:
-            notes += _note("took {} with no time as the oldest", int(np.isnan(pairs.times).sum()), "pair")
+    for kind, ids in (("user", user_ids), ("item", item_ids)):
+        notes += [f"{text!r} is kept as one {kind}'s id" for text in ids if looks_lost(text)][:1]
+    held, split_notes = _split(pairs, user_ids, item_ids, origin)
     shape = len(user_ids), len(item_ids)
     return Dataset(
         train=pairs.matrix(~held, shape),
         held_out=pairs.matrix(held, shape),
         users=user_ids,
         items=item_ids,
-        description="; ".join(notes),
+        description="; ".join(notes + split_notes),
         rows_skipped=log.skipped.total(),
         dropped_users=frozenset(log.user_ids).difference(user_ids, [""]),
         dropped_items=frozenset(log.item_ids).difference(item_ids, [""]),
@@ -97,14 +81,27 @@ def _build(log: Log, name: str, origin: Origin, keep_shape: bool = False) -> Dat
     )
 
 
-def _choose_split(log: Log, origin: Origin) -> str:
+def _split(
+    pairs: Pairs, user_ids: list[str], item_ids: list[str], origin: Origin
+) -> tuple[NDArray[np.bool_], list[str]]:
+    """Which pairs are held out, and notes that say how they were chosen."""
     if origin.has_own_split:
-        return "given"
-    if origin.options.split == "time" and "time" not in log.numbers:
+        held, notes = np.asarray(pairs.times == 1), ["the folder's own split"]
+        for kind, ids, codes in (("user", user_ids, pairs.users), ("item", item_ids, pairs.items)):
+            trained = int(np.count_nonzero(np.bincount(codes[~held])))
+            notes += _note("{} only in the held-out file", len(ids) - trained, kind)
+        return held, notes
+    if origin.options.split == "none":
+        return np.zeros(len(pairs.users), bool), ["nothing held out"]
+    if pairs.times is not None and (untimed := int(np.isnan(pairs.times).sum())) < len(pairs.times):
+        notes = ["split 80/20 per user by time", *_note("{} with no time taken as oldest", untimed, "pair")]
+    elif origin.options.split == "time":
         raise GpcliError(
             "--split time needs times, and none were found. Pass --time-column or --split random."
         )
-    return origin.options.split or ("time" if "time" in log.numbers else "random")
+    else:
+        notes = ["split 80/20 per user at random"]
+    return hold_out(pairs, user_ids, item_ids), notes
 
 
 def _distinct_pairs(log: Log, keep_shape: bool) -> tuple[list[str], list[str], Pairs]:
@@ -114,10 +111,8 @@ def _distinct_pairs(log: Log, keep_shape: bool) -> tuple[list[str], list[str], P
     rows = rows if log.keep.all() else rows.where(log.keep)
     if keep_shape:
         return log.user_ids, log.item_ids, merge(rows.users, rows.items, None)
-    (user_ids, users), (item_ids, items) = (
-        _renumber(log.user_ids, rows.users),
-        _renumber(log.item_ids, rows.items),
-    )
+    user_ids, users = _renumber(log.user_ids, rows.users)
+    item_ids, items = _renumber(log.item_ids, rows.items)
     rows = Pairs(users, items, rows.times)
     return user_ids, item_ids, merge(rows.users, rows.items, rows.times)
 
@@ -130,14 +125,6 @@ def _renumber(ids: list[str], codes: NDArray[np.int32]) -> tuple[list[str], NDAr
     numbers = np.zeros(len(ids), np.int32)
     numbers[order] = np.arange(len(order))
     return [ids[place] for place in order], numbers[codes]
-
-
-def _given_split_notes(pairs: Pairs, held: NDArray[np.bool_]) -> list[str]:
-    notes = ["the folder's own split"]
-    for kind, codes in (("user", pairs.users), ("item", pairs.items)):
-        untrained = int(codes.max()) + 1 - int(np.count_nonzero(np.bincount(codes[~held])))
-        notes += _note("{} only in the held-out file", untrained, kind)
-    return notes
 
 
 def _some(count: int, noun: str) -> str:

@@ -6,7 +6,7 @@ from array import array
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +36,7 @@ def _seconds(moment: datetime) -> float:
     return (moment - (EPOCH_UTC if moment.tzinfo else EPOCH)).total_seconds()
 
 
+@lru_cache(maxsize=1 << 15)
 def _date(text: str, day_first: bool) -> float:
     with suppress(ValueError):
         return _seconds(datetime.fromisoformat(text))
