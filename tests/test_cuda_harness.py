@@ -9,6 +9,7 @@ from cuda_harness import arrays, cupy, emulated_module
 from cuda_harness.kernels import KernelFault, RawModule
 
 HEAVY_ROWS = special.test_heavy_rows_among_light_ones, 132
+ROUNDS = special.test_top_k_over_many_rounds, 3000, "random"
 DOTS = contract.test_edge_dots, 37, np.int32
 MUTATIONS = {
     "wrong index": ("partial[other * TEAM + lane]", "partial[other + lane]", HEAVY_ROWS, "Not equal"),
@@ -19,6 +20,7 @@ MUTATIONS = {
         HEAVY_ROWS,
         "only some",
     ),
+    "no barrier between rounds": ("__syncthreads();  // The round is read.", "", ROUNDS, "only some"),
     "wrong mask": ("0xFFFFu << (threadIdx.x & TEAM)", "0xFFFFu", DOTS, "outside its mask"),
     "wrong type": ("float* out, bool add", "float* out, int add", DOTS, "int add was given"),
     "no alignment check": (

@@ -85,8 +85,9 @@ def test_top_k_over_many_rounds(cuda_backend, k, pattern):
         "equal": 0 * columns,
         "best in one thread": np.where(columns % 256 == 7, 10, noise),
     }[pattern]
-    top = cuda_backend.top_k(cuda_backend.floats(scores[None]), k, None, cuda_backend.xp.arange(1))
-    assert cuda_backend.to_host(top)[0].tolist() == [*np.argsort(-scores, kind="stable"), *[-1] * 100][:k]
+    # Two rows, since the emulator runs neighbouring blocks' threads in opposite orders.
+    top = cuda_backend.top_k(cuda_backend.floats(np.tile(scores, (2, 1))), k, None, cuda_backend.xp.arange(2))
+    assert cuda_backend.to_host(top).tolist() == 2 * [[*np.argsort(-scores, kind="stable"), *[-1] * 100][:k]]
 
 
 @pytest.mark.parametrize("free", [0, 10**6, 10**9])
