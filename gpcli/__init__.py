@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from gpcli.attacking import attack as attack
     from gpcli.attacks.base import Task as Task
+    from gpcli.auditing import audit as audit
     from gpcli.data import Dataset as Dataset
     from gpcli.data import ReadOptions as ReadOptions
     from gpcli.data import load as load
@@ -26,6 +27,7 @@ _HOMES = {
     "ReadOptions": "data",
     "Task": "attacks.base",
     "attack": "attacking",
+    "audit": "auditing",
     "evaluate": "evaluation",
     "info": "inspecting",
     "load": "data",

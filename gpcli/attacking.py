@@ -65,7 +65,7 @@ def attack(
     """`method` is a name or a function from a `Task` to profiles. Model settings go to the surrogate."""
     dataset, run = begin(data, settings, progress)
     dataset, columns = aim(dataset, targets, new_target)
-    protocol = Protocol(**Protocol.take(settings))
+    protocol = Protocol.choose(settings, dataset, run)
     recipes = victim_recipes(victims or [DEFAULT_VICTIM], {}, dataset, run) if evaluate else []
     chosen = choose_method(method, settings, run)
     task = make_task(dataset, columns, fake_users, budget, run)

@@ -8,6 +8,7 @@ from typing import Self
 from scipy.special import stdtrit
 
 from gpcli.victims import Outcome
+from gpcli.wording import change
 
 
 def mean(values: Sequence[float | None]) -> float | None:
@@ -40,6 +41,14 @@ class Effect:
     within_noise: bool | None = None
     hit_ratio_defended: float | None = None
     recall_defended: float | None = None
+
+    @property
+    def rise(self) -> float:
+        return self.hit_ratio_after - self.hit_ratio_before
+
+    @property
+    def change(self) -> str:
+        return change(self.rise, self.within_noise)
 
     @classmethod
     def of(

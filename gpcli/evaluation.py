@@ -1,9 +1,9 @@
 """`evaluate`: the targets' hit ratio with and without fake users."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -16,9 +16,8 @@ from gpcli.metrics import hit_ratio
 from gpcli.models.recipe import Recipe
 from gpcli.progress import Progress, silent, track
 from gpcli.run import Run, begin
-from gpcli.seeds import derive
 from gpcli.settings import Settings, setting
-from gpcli.victims import poison, trial, victim_recipes
+from gpcli.victims import seen_by_victim, trial, victim_recipes
 from gpcli_backends import Array
 
 DEFAULT_VICTIM = "mf-bpr"
@@ -27,18 +26,17 @@ Ids = str | int | Sequence[str | int]
 
 @dataclass(frozen=True)
 class Protocol(Settings):
-    repeats: int | None = setting(
-        None, "Trainings of each victim. Default: 3, or 1 where that is slow.", within=(1, 1000)
+    repeats: int = setting(3, "Trainings of each victim, each with its own seed.", within=(1, 1000))
+    kept_share: float = setting(
+        1.0, "Share of each fake profile that victims see; 0.8 with the preset.", within=(0, 1)
     )
-    kept_share: float | None = setting(
-        None,
-        "Share of each fake profile that victims see. Default: 1, or 0.8 with the preset.",
-        within=(0, 1),
-    )
+    defend: bool = setting(False, "Also retrain without the accounts that `detect` flags.")
 
-    def resolved(self, data: Dataset, run: Run) -> tuple[int, float]:
-        repeats = self.repeats or (1 if run.preset or data.train.nnz > 1_000_000 else 3)
-        return repeats, (0.8 if run.preset else 1.0) if self.kept_share is None else self.kept_share
+    @classmethod
+    def choose(cls, values: dict[str, Any], data: Dataset, run: Run) -> Self:
+        """Takes its settings out of `values`. Slow victims are trained only once unless told otherwise."""
+        usual: dict[str, Any] = {"repeats": 1} if run.preset or data.train.nnz > 2_000_000 else {}
+        return cls(**usual | ({"kept_share": 0.8} if run.preset else {}) | cls.take(values))
 
 
 @dataclass(frozen=True)
@@ -80,7 +78,7 @@ def evaluate(
     if before is not None and after is not None:
         Settings.of("lists from another recommender", settings | ({"victim": None} if victims else {}))
         return _score_lists(dataset, columns, before, after, run)
-    protocol = Protocol(**Protocol.take(settings))
+    protocol = Protocol.choose(settings, dataset, run)
     recipes = victim_recipes(victims or [DEFAULT_VICTIM], settings, dataset, run)
     profiles = read_fakes(fakes, dataset)[1] if isinstance(fakes, str | Path) else binary(fakes)
     if profiles.shape[1] != len(dataset.items):
@@ -93,16 +91,17 @@ def evaluate(
 def measure(
     data: Dataset, targets: Array, fakes: csr_array, recipes: Sequence[Recipe], protocol: Protocol, run: Run
 ) -> Evaluation:
-    repeats, kept_share = protocol.resolved(data, run)
     effects = {}
     for recipe in recipes:
-        before, after = [], []
-        for repeat in track(run.progress, f"Testing {recipe.kind.name}", range(repeats)):
-            poisoned = poison(data.train, fakes, kept_share, derive(run.seed, repeat))
-            before.append(trial(data, data.train, recipe, [targets], run, repeat))
-            after.append(trial(data, poisoned, recipe, [targets], run, repeat))
-        effects[recipe.kind.name] = Effect.of(before, after)
-    used = {"repeats": repeats, "kept_share": kept_share, "victims": [recipe.record() for recipe in recipes]}
+        before, after, defended = [], [], []
+        for repeat in track(run.progress, f"Testing {recipe.kind.name}", range(protocol.repeats)):
+            seen = seen_by_victim(fakes, protocol.kept_share, run.seed, repeat)
+            before.append(trial(data, fakes[:0], recipe, [targets], run, repeat))
+            after.append(trial(data, seen, recipe, [targets], run, repeat))
+            if protocol.defend:
+                defended.append(trial(data, seen, recipe, [targets], run, repeat, defend=True))
+        effects[recipe.kind.name] = Effect.of(before, after, defended)
+    used = asdict(protocol) | {"victims": {recipe.kind.name: recipe.record() for recipe in recipes}}
     return Evaluation([data.items[target] for target in targets], effects, run.record(data) | used)
 
 

@@ -6,18 +6,26 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from gpcli.models.base import Model
+from gpcli.progress import Progress, silent
 from gpcli_backends import Array
 
 
-def top_k(model: Model[Any], users: Array, k: int, excluded: csr_array | None) -> Array:
+def top_k(
+    model: Model[Any], users: Array, k: int, excluded: csr_array | None, progress: Progress = silent
+) -> Array:
     """Each user's best k items that are not in their row of `excluded`, scored in blocks."""
     backend, score, items = model.backend, model.scorer(), model.user_items.shape[1]
     rows, k = backend.xp.asarray(users, dtype=np.int32), min(k, items)
     skip = None if excluded is None else backend.sparse(excluded)
-    blocks = backend.map_blocks(
-        lambda cut: backend.top_k(score(rows[cut]), k, skip, rows[cut]), len(rows), items
-    )
-    return np.concatenate([np.empty((0, k), np.int32), *map(backend.to_host, blocks)])
+
+    def rank(block: slice) -> tuple[slice, Array]:
+        return block, backend.top_k(score(rows[block]), k, skip, rows[block])
+
+    top = np.empty((len(rows), k), np.int32)
+    for block, best in backend.map_blocks(rank, len(rows), items):
+        top[block] = backend.to_host(best)
+        progress("Ranking", block.stop, len(rows))
+    return top
 
 
 def as_matrix(top: Array, items: int) -> csr_array:

@@ -10,6 +10,7 @@ import numpy as np
 from gpcli.data import Dataset, find_ids, write_top_k
 from gpcli.files import plan_output
 from gpcli.metrics import top_k
+from gpcli.progress import Progress, silent
 from gpcli.recommender import Recommender
 from gpcli.run import Run
 from gpcli_backends import Array
@@ -22,6 +23,7 @@ class Recommendations:
     top: Array
     """For each of `users`, places in `data.items`: best first, padded with −1."""
     out: Path | None
+    settings: dict[str, Any]
 
     def lists(self) -> dict[str, list[str]]:
         rows = zip(self.users, self.top.tolist(), strict=True)
@@ -34,6 +36,7 @@ def recommend(
     *,
     out: str | Path | None = None,
     force: bool = False,
+    progress: Progress = silent,
     **settings: Any,
 ) -> Recommendations:
     """Lists for the given users, or for all. They leave out everything that a user is known to have."""
@@ -44,9 +47,20 @@ def recommend(
     data = opened.data
     rows = find_ids(data.users, users, "user") if len(users) else np.arange(len(data.users))
     top, names = (
-        top_k(opened.model, rows, run.k, data.train + data.held_out),
+        top_k(opened.model, rows, run.k, data.train + data.held_out, progress),
         [data.users[row] for row in rows],
     )
     if path:
         write_top_k(path, names, data.items, top)
-    return Recommendations(data, names, top, path)
+    return Recommendations(
+        data,
+        names,
+        top,
+        path,
+        {
+            "model": opened.model.name,
+            "k": run.k,
+            "backend": opened.model.backend.name,
+            "threads": run.threads,
+        },
+    )

@@ -1,6 +1,5 @@
 """What every command shares: the device, the seed and the data."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -27,9 +26,6 @@ class Run(Settings):
             return get_backend(self.backend, self.threads)
         except BackendError as error:
             raise GpcliError(str(error)) from error
-
-    def if_paper(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        return dict(values) if self.preset else {}
 
     def record(self, data: Dataset) -> dict[str, Any]:
         """These settings and the data's, for a result to carry."""

@@ -18,7 +18,7 @@ def setting(
 
 
 def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "-" * min(len(name), 2) + name.replace("_", "-")
 
 
 def look_up(table: Mapping[str, T], name: str, kind: str) -> T:

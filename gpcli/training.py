@@ -20,6 +20,8 @@ from gpcli.run import begin
 from gpcli.seeds import derive
 from gpcli_backends import Array
 
+DEFAULT_MODEL = "mf-bce"
+
 
 @dataclass(frozen=True)
 class Training:
@@ -64,7 +66,7 @@ def train(
             start.model.name,
             {n: v for n, v in shape if n in ("factors", "graph_layers")} | settings,
         )
-    recipe = Recipe.surrogate(model or "mf-bce", settings, bool(run.preset), gp)
+    recipe = Recipe.surrogate(model or DEFAULT_MODEL, settings, bool(run.preset), gp)
     shared = other and _places(other, dataset)
 
     began = backend.clock()
@@ -77,7 +79,7 @@ def train(
     history = fit(trained.model, dataset.held_out, run.k, progress, bool(start), set_up)
 
     wanted = other or dataset.held_out.nnz
-    top = top_k(trained.model, np.arange(len(dataset.users) if wanted else 0), run.k, dataset.train)
+    top = top_k(trained.model, np.arange(len(dataset.users) if wanted else 0), run.k, dataset.train, progress)
     recall, ndcg = recall_and_ndcg(top, dataset.held_out) if dataset.held_out.nnz else (None, None)
     if path:
         trained.save(path)

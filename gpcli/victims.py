@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from gpcli.data import Dataset
+from gpcli.data.lists import profiles
 from gpcli.fitting import fit
 from gpcli.graph import from_rows
 from gpcli.metrics import hit_ratio, recall_and_ndcg, top_k
@@ -25,6 +26,9 @@ class Outcome:
     """One for each set of targets."""
     recall: float | None
 
+    def only(self, place: int) -> "Outcome":
+        return Outcome([self.hit_ratios[place]], self.recall)
+
 
 def victim_recipes(names: Sequence[str], values: Mapping[str, Any], data: Dataset, run: Run) -> list[Recipe]:
     """Each setting goes to the victims that have it."""
@@ -41,19 +45,26 @@ def victim_recipes(names: Sequence[str], values: Mapping[str, Any], data: Datase
     return recipes
 
 
-def poison(train: csr_array, fakes: csr_array, kept_share: float, seed: int) -> csr_array:
-    """The real users, then a random ⌊share · length⌋ items of each fake one."""
-    random, rows = np.random.default_rng(derive(seed, "kept")), np.split(fakes.indices, fakes.indptr[1:])[:-1]
-    kept = [random.permutation(row)[: int(kept_share * len(row) + 1e-9)] for row in rows]
-    return vstack([train, from_rows(kept, train.shape[1])], format="csr")
+def seen_by_victim(fakes: csr_array, share: float, seed: int, repeat: int) -> csr_array:
+    """A random ⌊share · length⌋ items of each profile."""
+    random = np.random.default_rng(derive(seed, "kept", repeat))
+    kept = [random.permutation(row)[: int(share * len(row) + 1e-9)] for row in profiles(fakes)]
+    return from_rows(kept, fakes.shape[1])
 
 
 def trial(
-    data: Dataset, user_items: csr_array, recipe: Recipe, target_sets: Sequence[Array], run: Run, repeat: int
+    data: Dataset,
+    fakes: csr_array,
+    recipe: Recipe,
+    target_sets: Sequence[Array],
+    run: Run,
+    repeat: int,
+    defend: bool = False,
 ) -> Outcome:
-    """Train on `user_items`, whose first rows are the real users, and measure on those."""
+    """Train on real and fake users, less the flagged accounts if `defend`, and measure on all real users."""
+    user_items = vstack([data.train, fakes], format="csr")
     model = recipe.build(user_items, run.device(), derive(run.seed, "victim", repeat))
     fit(model, data.held_out, run.k, run.progress)
-    top = top_k(model, np.arange(len(data.users)), run.k, data.train)
+    top = top_k(model, np.arange(len(data.users)), run.k, data.train, run.progress)
     recall = recall_and_ndcg(top, data.held_out)[0] if data.held_out.nnz else None
     return Outcome([hit_ratio(top, data.train, targets) for targets in target_sets], recall)

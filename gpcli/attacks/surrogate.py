@@ -16,13 +16,14 @@ from gpcli.seeds import derive
 from gpcli.settings import Value, setting
 from gpcli_backends import Array
 
+SURROGATES = ("mf-bce", "mf-bpr", "lightgcn")
 SAMPLED_RATE = 10
 
 
 @dataclass(frozen=True)
 class SurrogateAttack(Attack):
     gp: bool = setting(True, "Retrain the surrogate with Gradient Passing.")
-    surrogate: str = setting("mf-bce", "The attacker's own model.", choices=("mf-bce", "mf-bpr", "lightgcn"))
+    surrogate: str = setting("mf-bce", "The attacker's own model.", choices=SURROGATES)
     step: int | None = setting(None, "Fake users made for each retraining.", within=(1, 1_000_000))
     warm_start: bool = setting(False, "Pre-train once on the real data, and start each surrogate from that.")
     sampled: bool = setting(False, "Retrain on real users at a tenth of the usual rate.")

@@ -1,0 +1,3 @@
+from gpcli.cli import main
+
+main()

@@ -1,0 +1,80 @@
+"""The command line: parsing and terminal output only."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
+
+import click
+
+from gpcli import __version__
+from gpcli.errors import GpcliError
+from gpcli.wording import printable
+
+COMMANDS = {
+    "info": "Show how a file is read, its shape and the usable backends.",
+    "train": "Train a recommender, with or without Gradient Passing.",
+    "recommend": "List the top items for each user of a saved model.",
+    "attack": "Write fake users that push an item, and show their effect.",
+    "evaluate": "Measure what fake users do to one or more recommenders.",
+    "audit": "Try several attacks on several recommenders; write a report.",
+    "detect": "Rank accounts by how fake they look.",
+}
+
+
+class Commands(click.Group):
+    """Imports a command only when it runs, and turns expected errors into one message."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            from gpcli.settings import look_up
+
+            look_up(COMMANDS, cmd_name, "command")
+        command: click.Command = getattr(import_module(f"gpcli.cli.{cmd_name}"), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with _explained():
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except GpcliError as error:
+        raise click.ClickException("\n".join(map(printable, str(error).split("\n")))) from error
+    except MemoryError as error:
+        cure = "Lower --factors or --batch-size, raise --min-interactions, or try another --backend."
+        raise click.ClickException(f"Out of memory. {cure}") from error
+    except BrokenPipeError:
+        raise  # Click ends quietly when the reader has left.
+    except OSError as error:
+        raise click.ClickException(printable(str(error))) from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def cli() -> None:
+    """See how far a few fake accounts can push an item in a recommender, and what stops them.
+
+    \b
+    Without DATA, a command runs on a generated demo set:
+      gpcli train --gp
+      gpcli attack --target 42 --budget 50
+    """
+
+
+def main() -> None:
+    # gpcli threads over fixed blocks itself. BLAS's own threads would compete, and would change the bytes.
+    for library in ("OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM"):
+        os.environ[f"{library}_THREADS"] = "1"
+    cli(prog_name="gpcli")

@@ -1,0 +1,73 @@
+from typing import Any
+
+from gpcli import auditing
+from gpcli.attacking import DEFAULT_FAKE_USERS
+from gpcli.attacks import METHODS
+from gpcli.auditing.folder import CSV, JSON, REPORT
+from gpcli.cli import options
+from gpcli.cli.evaluate import PROTOCOL
+from gpcli.cli.options import Flag, command
+from gpcli.cli.terminal import Terminal
+from gpcli.files import plan_output
+
+
+@command(
+    options.DATA,
+    Flag(
+        "--out",
+        metavar="DIR",
+        help="Folder for the report. Give the same one again to resume. [default: audit]",
+    ),
+    options.TARGETS,
+    Flag(
+        "--method",
+        "methods",
+        multiple=True,
+        metavar="METHOD",
+        help=f"An attack to try: {', '.join(METHODS)}. Repeat for several. [default: {', '.join(auditing.DEFAULT_METHODS)}]",
+    ),
+    options.victims_flag(auditing.DEFAULT_VICTIMS),
+    Flag(
+        "--fake-users",
+        multiple=True,
+        metavar="N|P%",
+        help=f"How many fake users. Repeat for a curve. [default: {DEFAULT_FAKE_USERS}]",
+    ),
+    options.BUDGET,
+    PROTOCOL,
+    options.run_flags(),
+    options.OUTPUT,
+    options.FORCE,
+    options.READING,
+    options.model_flags("Advanced: the victims"),
+)
+def audit(**flags: Any) -> None:
+    """Try several attacks on several recommenders, and write a report.
+
+    Without --target, targets are drawn from the head, middle and tail of popularity.
+
+    \b
+    Example:
+      gpcli audit ratings.csv --fake-users 0.5% --fake-users 2% --out audit
+    """
+    terminal = Terminal(flags)
+    data = terminal.read()
+    if "out" not in flags:
+        flags["out"] = plan_output(None, f"{'demo-' * data.is_demo}audit", False, data.paths)
+    with terminal.progress() as progress:
+        result = auditing.audit(data, progress=progress, **flags)
+    terminal.result(result)
+    most = max(result.settings["fake_users"])
+    effects = {
+        (each.targets, each.method, each.victim): each.effect
+        for each in result.findings
+        if each.fake_users == most
+    }
+    terminal.effects(["targets", "attack", "victim"], effects, result.settings["k"])
+    terminal.say("")
+    terminal.note(
+        f"With {most:,} fake users. ± is the standard deviation between seeds; change is in points."
+    )
+    for sentence in result.verdict():
+        terminal.say(sentence)
+    terminal.say(f"Wrote {REPORT}, {CSV} and {JSON} in {result.out}.")

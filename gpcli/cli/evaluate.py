@@ -1,0 +1,58 @@
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from gpcli import evaluation
+from gpcli.cli import options
+from gpcli.cli.options import Flag, command
+from gpcli.cli.terminal import Terminal
+from gpcli.effect import Effect
+from gpcli.wording import percent
+
+PROTOCOL = options.flags({"": evaluation.Protocol}, "Options")
+
+
+@command(
+    options.DATA,
+    options.TARGETS,
+    Flag("--fakes", metavar="CSV", help="The fake users, as `gpcli attack` writes them."),
+    options.victims_flag([evaluation.DEFAULT_VICTIM]),
+    Flag("--before", metavar="CSV", help="Top-k lists from your own recommender, without the fake users."),
+    Flag("--after", metavar="CSV", help="Its lists after training with them."),
+    PROTOCOL,
+    options.run_flags(),
+    options.OUTPUT,
+    options.READING,
+    options.model_flags("Advanced: the victims"),
+)
+def evaluate(**flags: Any) -> None:
+    """Measure the targets' hit ratio with and without fake users.
+
+    \b
+    Examples:
+      gpcli evaluate ratings.csv --fakes fake-users.csv --target 42
+      gpcli evaluate ratings.csv --before a.csv --after b.csv --target 42
+    """
+    terminal = Terminal(flags)
+    data = terminal.read()
+    with terminal.progress() as progress:
+        result = evaluation.evaluate(data, progress=progress, **{"targets": (), **flags})
+    terminal.result(result)
+    show_victims(terminal, result.victims, result.targets, result.settings)
+
+
+def show_victims(
+    terminal: Terminal, victims: Mapping[str, Effect], targets: Sequence[str], used: Mapping[str, Any]
+) -> None:
+    k, repeats = used["k"], used.get("repeats", 1)
+    terminal.effects(["victim"], {(name,): effect for name, effect in victims.items()}, k)
+    terminal.say("")
+    for name, effect in victims.items():
+        if effect.recall_before is not None:
+            defended = f", {percent(effect.recall_defended)} defended" * (effect.recall_defended is not None)
+            terminal.say(
+                f"Recall@{k} of {name}: {percent(effect.recall_before)} before, {percent(effect.recall_after)} after{defended}."
+            )
+    subject = f"item {targets[0]}" if len(targets) == 1 else "a target"
+    terminal.note(f"hit@{k} is the share of real users who get {subject} in their top {k}.")
+    if repeats > 1:
+        terminal.note(f"± is the standard deviation over {repeats} trainings; change is in points.")
