@@ -5,7 +5,6 @@ import pytest
 
 import gpcli
 from cuda_harness.arrays import traffic
-from gpcli.attacks import METHODS
 from gpcli.data.demo import demo_pairs
 from gpcli.metrics import jaccard, top_k
 from gpcli.models import MODELS
