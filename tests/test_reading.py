@@ -83,6 +83,7 @@ def test_layouts_read_with_no_flags(read, content):
         ('user\titem\tx\n1\t10\t"Weird" Al\n1\t11\n2\t10\n', "line 2.*--quotes", {"quotes": "plain"}),
         ('user,item,x\n1,10,\n1,11,"12 inch\n2,10,\n', "line 3.*never closed", {"quotes": "plain"}),
         ("user,item\n1,10\n1,11\n2,10\n".encode("utf-16"), "--encoding", {"encoding": "utf-16"}),
+        ("Export, 2024\n1,10\n1,11\n2,10\n", "line 1", {"user_column": "1", "item_column": "2"}),
         ("1~10\n1~11\n2~10\n", "--separator", {"separator": "~"}),
         ("user,item,time\n1,10,5\n1,11,soon\n2,10,6\n", "line 3.*'soon'", {"split": "random"}),
         ("user,item,label\n1,10,0\n1,11,0\n2,10,0\n", "--min-rating -1", {"min_rating": -1}),

@@ -60,26 +60,22 @@ def _is_title(row: Row) -> bool:
 
 
 def _is_header(row: Row, below: list[Row], options: ReadOptions) -> bool:
-    if any(is_number(cell) for cell in row[:1000]):
-        return False
-    once = [
-        cell
-        for place, cell in enumerate(row[:1000])
-        if all(other[place : place + 1] != [cell] for other in below)
+    columns = [
+        (name, [other[place] for other in below if other[place:] and other[place].strip()])
+        for place, name in enumerate(row[:1000])
     ]
-    if roles_named([cell for cell in once if len(cell) > 1], options):
-        return True
-    for place, name in enumerate(row[:1000]):
-        cells = [other[place] for other in below if other[place:] and other[place].strip()]
-        has_digits = [any(map(str.isdecimal, cell)) for cell in (name, *cells)]
-        if (
-            name.strip()
-            and cells
-            and all(has_digits[1:])
-            and (not has_digits[0] or all(map(is_number, cells)))
-        ):
-            return True
-    return False
+    if any(is_number(name) for name, _ in columns):
+        # Data, unless it is a line such as "Export, 2024" above a column of numbers.
+        return len(below) > 2 and not is_number(row[0]) and _stands_out(*columns[0])
+    once = [name for name, cells in columns if len(name) > 1 and name not in cells]
+    return bool(roles_named(once, options)) or any(_stands_out(*column) for column in columns)
+
+
+def _stands_out(name: str, cells: list[str]) -> bool:
+    """Text above numbers, or a word above codes that all have digits."""
+    name_has_digits, *have_digits = (any(map(str.isdecimal, cell)) for cell in (name, *cells))
+    unlike = all(map(is_number, cells)) if name_has_digits else all(have_digits)
+    return bool(name.strip() and cells and unlike)
 
 
 def lists_items(rows: list[Row]) -> bool:
