@@ -1,5 +1,6 @@
 import numpy as np
 
+from gpcli.data import Dataset
 from gpcli.graph import binary
 
 
@@ -39,3 +40,10 @@ def finite_differences(loss, weights, step=1e-6):
 def reference_batch(backend, reference, step, negatives):
     items = np.column_stack([reference["positives"][step], reference["negatives"][step, :, :negatives]])
     return backend.xp.asarray(reference["users"][step]), backend.xp.asarray(items + np.int32(24))
+
+
+def checkerboard(size=40):
+    """Users have the items of their own colour, less the one on the diagonal, which is held out."""
+    own_colour = np.add.outer(np.arange(size), np.arange(size)) % 2 == 0
+    ids = [str(number) for number in range(size)]
+    return Dataset(binary(own_colour & ~np.eye(size, dtype=bool)), binary(np.eye(size)), ids, ids)

@@ -85,7 +85,7 @@ class Dpa2dl(SurrogateAttack):
             partial(restraint, backend, new_users, targets, first_item, self.attack_weight),
         ):
             model.backward(loss, None)
-            model.adam.step(model.settings.learning_rate)
+            model.adam.step(model.settings.rate(model.epoch))
 
 
 def promotion(

@@ -38,11 +38,18 @@ class FactorSettings(ModelSettings):
 @dataclass(frozen=True)
 class AdamSettings(FactorSettings):
     learning_rate: float = setting(0.01, "Adam's step size.", within=(0, np.inf))
+    half_life: float = setting(
+        20.0, "Epochs in which the step size halves; 0 keeps it constant.", within=(0, np.inf)
+    )
     batch_size: int | None = setting(None, "Draws in a step (users, for multivae).", within=(1, 1 << 24))
+
+    def rate(self, epoch: float) -> float:
+        return float(self.learning_rate * 0.5 ** (epoch / self.half_life if self.half_life else 0))
 
 
 PAPER_VICTIM: dict[str, Value] = {
     "learning_rate": 0.001,
+    "half_life": 0.0,
     "epochs": 1000,
     "patience": 100,
     "validate_every": 1.0,
@@ -67,6 +74,10 @@ class Model(ABC, Generic[S]):
         """All that was learnt. Restoring a model assigns to these arrays in place."""
         self.steps_per_epoch = 1
         self.steps = 0
+
+    @property
+    def epoch(self) -> float:
+        return self.steps / self.steps_per_epoch
 
     @abstractmethod
     def step(self) -> None:

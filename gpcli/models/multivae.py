@@ -140,10 +140,10 @@ class MultiVae(Model[VaeSettings]):
         random = np.random.default_rng(derive(self.seed, "noise", self.steps))
         chances = random.random(len(group.entries), np.float32)
         noise = random.standard_normal((len(group.roots), len(self.weights["decoder"])), np.float32)
-        beta = self.settings.kl_weight * min(self.steps / (self.warm_up_epochs * self.steps_per_epoch), 1)
+        beta = self.settings.kl_weight * min(self.epoch / self.warm_up_epochs, 1)
         self.backward(group, self.backend.floats(chances), self.backend.floats(noise), beta)
         for adam in self.adams.values():
-            adam.step(self.settings.learning_rate)
+            adam.step(self.settings.rate(self.epoch))
 
     def scorer(self) -> Scorer:
         mean = self._layer("mean", self._encode(self.backend.sparse(self._unit)))

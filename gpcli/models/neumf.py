@@ -145,7 +145,7 @@ class NeuMf(SampledModel[NeuMfSettings]):
     def step(self) -> None:
         self.backward(*self.batch())
         for adam in self.adams.values():
-            adam.step(self.settings.learning_rate)
+            adam.step(self.settings.rate(self.epoch))
 
     def scorer(self) -> Scorer:
         (products, shares), output = self._tables(), self._mlp_output()
