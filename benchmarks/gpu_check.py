@@ -100,9 +100,7 @@ class Checks:
 
     def attack(self):
         targets = np.random.default_rng(0).choice(self.data.items, 5, replace=False).tolist()
-        result = gpcli.attack(
-            self.data, targets=targets, preset="paper", evaluate=False, backend=self.backend
-        )
+        result = gpcli.attack(self.data, targets=targets, preset="paper", evaluate=False, backend=self.backend)
         return f"{result.attack_seconds:.1f} s for {result.fake_users} fake users"
 
     def large_epoch(self, users=1_200_000, items=100_000, interactions=32_000_000):
@@ -152,9 +150,7 @@ def main():
     options = parser.parse_args()
     try:
         backend = get_backend(options.backend)
-        data = gpcli.load(
-            options.data or generate(), gpcli.ReadOptions(split=None if options.data else "none")
-        )
+        data = gpcli.load(options.data or generate(), gpcli.ReadOptions(split=None if options.data else "none"))
     except (BackendError, gpcli.GpcliError) as error:
         sys.exit(str(error))
 

@@ -30,9 +30,7 @@ class TorchSurrogate:
         self.active = self.lengths.nonzero()[:, 0]
         # For each owned item, how many items the user lacks below it; rising across the whole matrix.
         rows = torch.repeat_interleave(self.lengths)
-        self.gaps = (
-            rows * self.items + self.owned - (torch.arange(self.draws, device=device) - self.offsets[rows])
-        )
+        self.gaps = rows * self.items + self.owned - (torch.arange(self.draws, device=device) - self.offsets[rows])
         self.table = 0.1 * torch.randn(self.users + self.items, factors, device=device)
         self.table.grad = torch.zeros_like(self.table)
         self.adam = torch.optim.Adam([self.table], lr=0.01, fused=True)
@@ -42,9 +40,7 @@ class TorchSurrogate:
         return torch.as_tensor(array, device=self.device)
 
     def csr(self, matrix):
-        return torch.sparse_csr_tensor(
-            *map(self.tensor, (matrix.indptr, matrix.indices, matrix.data)), matrix.shape
-        )
+        return torch.sparse_csr_tensor(*map(self.tensor, (matrix.indptr, matrix.indices, matrix.data)), matrix.shape)
 
     def sample(self, draws):
         users = self.active[torch.randint(len(self.active), (draws,), device=self.device)]
@@ -60,9 +56,7 @@ class TorchSurrogate:
         slopes = torch.sigmoid((left * right).sum(2, keepdim=True))
         slopes[:, 0] -= 1
         scale = 1 / items.numel()
-        self.table.grad.index_add_(
-            0, users, (slopes * right).sum(1).add_(left[:, 0], alpha=10 * l2).mul_(scale)
-        )
+        self.table.grad.index_add_(0, users, (slopes * right).sum(1).add_(left[:, 0], alpha=10 * l2).mul_(scale))
         self.table.grad.index_add_(
             0, items.ravel(), right.mul_(2 * l2 * scale).addcmul_(slopes * scale, left).flatten(0, 1)
         )

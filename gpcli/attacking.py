@@ -26,7 +26,7 @@ from gpcli.settings import Settings, look_up
 from gpcli.victims import victim_recipes
 from gpcli_backends import Array
 
-DEFAULT_METHOD, PAPER_METHOD, DEFAULT_FAKE_USERS = "dpa2dl", "dpa2dl", "1%"
+DEFAULT_METHOD, PAPER_METHOD, DEFAULT_FAKE_USERS = "search", "dpa2dl", "1%"
 MAX_FAKE_USERS, MAX_FAKE_ROWS = 1_000_000, 50_000_000
 
 
@@ -80,8 +80,18 @@ def attack(
         if out:
             write_fakes(out, dataset, fakes)
     effect = measure(dataset, columns, fakes, recipes, protocol, run)
-    made = used["method"], effect.targets, task.fake_users, task.budget, seconds, out, poisoned_out
-    return AttackResult(*made, effect.victims or None, effect.settings | used, fakes)
+    return AttackResult(
+        method=describe(chosen)["method"],
+        targets=effect.targets,
+        fake_users=task.fake_users,
+        budget=task.budget,
+        attack_seconds=seconds,
+        out=out,
+        poisoned_out=poisoned_out,
+        victims=effect.victims or None,
+        settings=effect.settings | used,
+        fakes=fakes,
+    )
 
 
 def choose_method(method: str | Method | None, values: Mapping[str, Any], run: Run) -> Method:
@@ -111,17 +121,13 @@ def make_task(data: Dataset, targets: Array, fake_users: int | str, budget: int 
             f"{count:,} fake users with a budget of {budget:,} pass the limits of {MAX_FAKE_USERS:,} users and "
             f"{MAX_FAKE_ROWS:,} interactions. Lower --fake-users or --budget."
         )
-    return Task(
-        data.train, targets, count, budget, run.device(), derive(run.seed, "attack"), run.k, run.progress
-    )
+    return Task(data.train, targets, count, budget, run.device(), derive(run.seed, "attack"), run.k, run.progress)
 
 
 def count_fake_users(wanted: int | str, real_users: int) -> int:
     text = str(wanted).strip()
     if not re.fullmatch(r"[0-9]{1,18}|[0-9]{0,9}\.?[0-9]{1,9}%", text) or not Fraction(text.rstrip("%")):
-        raise GpcliError(
-            f"--fake-users takes a count such as 20 or a share such as 1%, above zero, not {text!r}."
-        )
+        raise GpcliError(f"--fake-users takes a count such as 20 or a share such as 1%, above zero, not {text!r}.")
     return max(int(Fraction(text[:-1]) * real_users / 100), 1) if text.endswith("%") else int(text)
 
 
@@ -135,9 +141,7 @@ def make_fakes(method: Method, task: Task) -> tuple[csr_array, float]:
     for row in profiles:
         sound = row.ndim == 1 and row.dtype.kind in "iu" and 0 < len(row) <= task.budget
         if not (sound and row.min() >= 0 and row.max() < items and len(np.unique(row)) == len(row)):
-            raise GpcliError(
-                f"A profile must be 1 to {task.budget} different item numbers below {items}, not {row}."
-            )
+            raise GpcliError(f"A profile must be 1 to {task.budget} different item numbers below {items}, not {row}.")
     return from_rows(profiles, items), seconds
 
 

@@ -51,9 +51,7 @@ class Effect:
         return change(self.rise, self.within_noise)
 
     @classmethod
-    def of(
-        cls, before: Sequence[Outcome], after: Sequence[Outcome], defended: Sequence[Outcome] = ()
-    ) -> Self:
+    def of(cls, before: Sequence[Outcome], after: Sequence[Outcome], defended: Sequence[Outcome] = ()) -> Self:
         old, new, guarded = ([each.hit_ratios[0] for each in runs] for runs in (before, after, defended))
         recalls = [mean([each.recall for each in runs]) for runs in (before, after, defended)]
         noise = spread(old), spread(new), within_noise(old, new)

@@ -27,16 +27,15 @@ Ids = str | int | Sequence[str | int]
 @dataclass(frozen=True)
 class Protocol(Settings):
     repeats: int = setting(3, "Trainings of each victim, each with its own seed.", within=(1, 1000))
-    kept_share: float = setting(
-        1.0, "Share of each fake profile that victims see; 0.8 with the preset.", within=(0, 1)
-    )
+    kept_share: float = setting(1.0, "Share of each fake profile that victims see; 0.8 with the preset.", within=(0, 1))
     defend: bool = setting(False, "Also retrain without the accounts that `detect` flags.")
 
     @classmethod
     def choose(cls, values: dict[str, Any], data: Dataset, run: Run) -> Self:
         """Takes its settings out of `values`. Slow victims are trained only once unless told otherwise."""
         usual: dict[str, Any] = {"repeats": 1} if run.preset or data.train.nnz > 2_000_000 else {}
-        return cls(**usual | ({"kept_share": 0.8} if run.preset else {}) | cls.take(values))
+        usual |= {"kept_share": 0.8} if run.preset else {}
+        return cls(**usual | cls.take(values))
 
 
 @dataclass(frozen=True)
@@ -47,9 +46,7 @@ class Evaluation:
 
 
 def aim(data: Dataset, targets: Ids, new: bool) -> tuple[Dataset, Array]:
-    data, columns = find_targets(
-        data, [targets] if isinstance(targets, str | int | np.integer) else targets, new
-    )
+    data, columns = find_targets(data, [targets] if isinstance(targets, str | int | np.integer) else targets, new)
     if not len(columns):
         raise GpcliError("Name the item to promote with --target.")
     return data, columns
@@ -82,9 +79,7 @@ def evaluate(
     recipes = victim_recipes(victims or [DEFAULT_VICTIM], settings, dataset, run)
     profiles = read_fakes(fakes, dataset)[1] if isinstance(fakes, str | Path) else binary(fakes)
     if profiles.shape[1] != len(dataset.items):
-        raise GpcliError(
-            f"fakes has {profiles.shape[1]} columns, but the data has {len(dataset.items)} items."
-        )
+        raise GpcliError(f"fakes has {profiles.shape[1]} columns, but the data has {len(dataset.items)} items.")
     return measure(dataset, columns, profiles, recipes, protocol, run)
 
 
@@ -105,9 +100,7 @@ def measure(
     return Evaluation([data.items[target] for target in targets], effects, run.record(data) | used)
 
 
-def _score_lists(
-    data: Dataset, targets: Array, before: str | Path, after: str | Path, run: Run
-) -> Evaluation:
+def _score_lists(data: Dataset, targets: Array, before: str | Path, after: str | Path, run: Run) -> Evaluation:
     """That recommender trained on all the rows, so nothing is held out and there is no recall."""
     lists = [read_top_k(path, data)[:, : run.k] for path in (before, after)]
     listed = [(top >= 0).any(axis=1) for top in lists]

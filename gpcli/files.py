@@ -84,16 +84,10 @@ def atomic_folder(path: str | Path) -> Iterator[Path]:
 
 def _check_not_an_input(path: Path, inputs: Iterable[Path]) -> None:
     for source in inputs:
-        source = Path(
-            "/dev/stdin" if str(source) == "-" else source
-        )  # The shell may have opened a file as it.
+        source = Path("/dev/stdin" if str(source) == "-" else source)  # The shell may have opened a file as it.
         for read, written in itertools.product(_with_data_files(source), _with_data_files(path)):
-            if _real(read) == _real(written) or (
-                read.exists() and written.exists() and read.samefile(written)
-            ):
-                raise GpcliError(
-                    f"Writing {path} would replace {read}, which is in use. Choose another name."
-                )
+            if _real(read) == _real(written) or (read.exists() and written.exists() and read.samefile(written)):
+                raise GpcliError(f"Writing {path} would replace {read}, which is in use. Choose another name.")
 
 
 def _with_data_files(path: Path) -> list[Path]:

@@ -20,9 +20,7 @@ def transposed(matrix: csr_array) -> tuple[csr_array, Array]:
     """The transpose, and for each of its entries the entry of `matrix` that it mirrors."""
     numbers = np.arange(matrix.nnz, dtype=matrix.indptr.dtype)
     turned = csr_array((numbers, matrix.indices, matrix.indptr), shape=matrix.shape).T.tocsr()
-    return csr_array(
-        (matrix.data[turned.data], turned.indices, turned.indptr), shape=turned.shape
-    ), turned.data
+    return csr_array((matrix.data[turned.data], turned.indices, turned.indptr), shape=turned.shape), turned.data
 
 
 def normalised_adjacency(user_items: csr_array, dtype: Array) -> tuple[csr_array, Array]:
@@ -30,8 +28,8 @@ def normalised_adjacency(user_items: csr_array, dtype: Array) -> tuple[csr_array
     (users, items), count = user_items.shape, user_items.nnz
     index = np.int32 if 2 * count + users + items < 2**31 else np.int64
     by_item, mirrored = transposed(user_items)
-    offsets = np.concatenate([user_items.indptr, by_item.indptr[1:].astype(index) + count], dtype=index)
-    indices = np.concatenate([user_items.indices + users, by_item.indices], dtype=index)
+    offsets: Array = np.concatenate([user_items.indptr, by_item.indptr[1:].astype(index) + count], dtype=index)
+    indices: Array = np.concatenate([user_items.indices + users, by_item.indices], dtype=index)
     degrees = np.diff(offsets)
     weights = (np.maximum(degrees, 1) ** -0.5).astype(dtype)
     values = np.repeat(weights, degrees)

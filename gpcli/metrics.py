@@ -10,9 +10,7 @@ from gpcli.progress import Progress, silent
 from gpcli_backends import Array
 
 
-def top_k(
-    model: Model[Any], users: Array, k: int, excluded: csr_array | None, progress: Progress = silent
-) -> Array:
+def top_k(model: Model[Any], users: Array, k: int, excluded: csr_array | None, progress: Progress = silent) -> Array:
     """Each user's best k items that are not in their row of `excluded`, scored in blocks."""
     backend, score, items = model.backend, model.scorer(), model.user_items.shape[1]
     rows, k = backend.xp.asarray(users, dtype=np.int32), min(k, items)

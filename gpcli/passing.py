@@ -51,9 +51,7 @@ class GradientPassing:
                 f"not {embeddings.shape} and {gradients.shape}."
             )
         passed = self.backend.floats(gradients)
-        self.apply(
-            self.backend.xp.ascontiguousarray(self.backend.xp.asarray(embeddings), passed.dtype), passed
-        )
+        self.apply(self.backend.xp.ascontiguousarray(self.backend.xp.asarray(embeddings), passed.dtype), passed)
         return passed
 
     def apply(self, embeddings: Array, gradients: Array) -> None:
@@ -87,6 +85,4 @@ class GradientPassing:
         backend.edge_dots(self._user_items, embeddings[:users], gradients[users:], self._pulls)
         backend.edge_dots(self._user_items, gradients[:users], embeddings[users:], self._pulls, add=True)
         for threshold, earlier in self._gated.items():
-            self._gated[threshold] = backend.keep_edges(
-                self._graph, self._pulls, self._edges, threshold, earlier
-            )
+            self._gated[threshold] = backend.keep_edges(self._graph, self._pulls, self._edges, threshold, earlier)

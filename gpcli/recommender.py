@@ -37,18 +37,14 @@ class Recommender:
         for split in SPLITS:
             matrix = getattr(data, split)
             arrays |= {f"{split}.indptr": matrix.indptr, f"{split}.indices": matrix.indices}
-        write_arrays(
-            path, arrays | {f"weights.{name}": model.backend.to_host(w) for name, w in model.weights.items()}
-        )
+        write_arrays(path, arrays | {f"weights.{name}": model.backend.to_host(w) for name, w in model.weights.items()})
 
     @classmethod
     def open(cls, source: "str | Path | Self", backend: Backend) -> Self:
         if not isinstance(source, str | Path):
             return source
         if not Path(source).is_file():
-            raise GpcliError(
-                f"There is no model file {source}. Make one with: gpcli train DATA --out {source}"
-            )
+            raise GpcliError(f"There is no model file {source}. Make one with: gpcli train DATA --out {source}")
         with read_arrays(Path(source), "a gpcli model", "Train it again.") as arrays:
             return cls(*_unpack(arrays, source, backend))
 
@@ -62,9 +58,7 @@ def _unpack(arrays: Any, path: str | Path, backend: Backend) -> tuple[Model[Any]
             f"{path} has model format {header['version']}, and this gpcli reads up to {VERSION}. Upgrade gpcli."
         )
     shape = len(header["users"]), len(header["items"])
-    train, held_out = (
-        _matrix(arrays[f"{split}.indices"], arrays[f"{split}.indptr"], shape) for split in SPLITS
-    )
+    train, held_out = (_matrix(arrays[f"{split}.indices"], arrays[f"{split}.indptr"], shape) for split in SPLITS)
     model = Recipe.of(header["model"], header["settings"]).build(train, backend, seed=0)
     for name, weights in model.weights.items():
         saved = arrays[f"weights.{name}"]
@@ -73,12 +67,8 @@ def _unpack(arrays: Any, path: str | Path, backend: Backend) -> tuple[Model[Any]
         if saved.shape != weights.shape or not sound.all():
             raise ValueError(name)
         weights[...] = backend.xp.asarray(saved)
-    description = (
-        f"{'demo model ' * header['demo']}{path}: {model.name}, {shape[0]:,} users, {shape[1]:,} items"
-    )
-    return model, Dataset(
-        train, held_out, header["users"], header["items"], description, is_demo=header["demo"]
-    )
+    description = f"{'demo model ' * header['demo']}{path}: {model.name}, {shape[0]:,} users, {shape[1]:,} items"
+    return model, Dataset(train, held_out, header["users"], header["items"], description, is_demo=header["demo"])
 
 
 def _matrix(indices: Any, offsets: Any, shape: tuple[int, int]) -> csr_array:

@@ -11,9 +11,7 @@ T = TypeVar("T")
 Value: TypeAlias = float | str | bool | None
 
 
-def setting(
-    default: T, help: str, *, choices: Sequence[str] = (), within: tuple[float, float] | None = None
-) -> T:
+def setting(default: T, help: str, *, choices: Sequence[str] = (), within: tuple[float, float] | None = None) -> T:
     return field(default=default, metadata={"help": help, "choices": choices, "within": within})
 
 

@@ -57,9 +57,7 @@ def train(
         [Path(each) for each in (warm_start, compare_to) if isinstance(each, str | Path)],
     )
     path = None if out is None else plan_output(out, None, force, [*dataset.paths, *files])
-    start, other = (
-        None if each is None else Recommender.open(each, backend) for each in (warm_start, compare_to)
-    )
+    start, other = (None if each is None else Recommender.open(each, backend) for each in (warm_start, compare_to))
     if start and model in (None, start.model.name):
         shape = asdict(start.model.settings).items()
         model, settings = (
@@ -70,9 +68,7 @@ def train(
     shared = other and _places(other, dataset)
 
     began = backend.clock()
-    trained = Recommender(
-        recipe.build(dataset.train, backend, derive(run.seed, "train"), bool(start)), dataset
-    )
+    trained = Recommender(recipe.build(dataset.train, backend, derive(run.seed, "train"), bool(start)), dataset)
     if start:
         _inherit(trained, start)
     set_up = backend.clock() - began
@@ -102,9 +98,7 @@ def _places(saved: Recommender, dataset: Dataset) -> tuple[Array, Array]:
     """Where each of the saved model's users and items is in the data, or −1."""
     users, items = look_up(dataset.users, saved.data.users), look_up(dataset.items, saved.data.items)
     if users.max() < 0 or items.max() < 0:
-        raise GpcliError(
-            "The saved model shares no users or no items with this data. Use one trained on the same ids."
-        )
+        raise GpcliError("The saved model shares no users or no items with this data. Use one trained on the same ids.")
     return users, items
 
 
@@ -119,9 +113,7 @@ def _inherit(new: Recommender, old: Recommender) -> None:
         saved = old.model.backend.to_host(old.model.weights[name])
         rows = places[model.sides[name]] if name in model.sides else np.arange(len(saved))
         if saved.shape[1:] != weights.shape[1:]:
-            raise GpcliError(
-                f"The saved model has other factors. Pass --factors {old.model.settings.factors}."
-            )
+            raise GpcliError(f"The saved model has other factors. Pass --factors {old.model.settings.factors}.")
         weights[xp.asarray(rows[rows >= 0])] = xp.asarray(saved[rows >= 0])
 
 

@@ -19,9 +19,7 @@ def random_table(seed, *shape):
 
 def assert_close(backend, actual, expected, tolerance=1e-5):
     """Equal to within `tolerance` of the largest expected value."""
-    np.testing.assert_allclose(
-        backend.to_host(actual), expected, rtol=0, atol=tolerance * np.abs(expected).max()
-    )
+    np.testing.assert_allclose(backend.to_host(actual), expected, rtol=0, atol=tolerance * np.abs(expected).max())
 
 
 def finite_differences(loss, weights, step=1e-6):

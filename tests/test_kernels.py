@@ -49,9 +49,7 @@ def test_edge_dots(backend, width, index):
     left[::3] = 0
     out = backend.floats(np.full(matrix.nnz, np.nan))
     for times in (1, 2):
-        backend.edge_dots(
-            backend.sparse(matrix), backend.floats(left), backend.floats(right), out, times == 2
-        )
+        backend.edge_dots(backend.sparse(matrix), backend.floats(left), backend.floats(right), out, times == 2)
         assert_close(backend, out, times * (left @ right.T)[matrix.nonzero()])
 
 
@@ -115,9 +113,7 @@ def draw(backend, matrix, key, draws, negatives):
 @pytest.mark.parametrize("negatives", [1, 4])
 def test_every_backend_draws_the_same_batch(backend, index, negatives):
     arguments = random_graph(0, index=index), 2**64 - 5, 301, negatives
-    for actual, expected in zip(
-        draw(backend, *arguments), draw(get_backend("scipy"), *arguments), strict=True
-    ):
+    for actual, expected in zip(draw(backend, *arguments), draw(get_backend("scipy"), *arguments), strict=True):
         np.testing.assert_array_equal(actual, expected, strict=True)
 
 

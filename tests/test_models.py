@@ -51,9 +51,7 @@ def test_threads_do_not_change_a_bit(cpu_backend, name):
 @pytest.mark.parametrize("name", sorted(set(MODELS) - {"itemknn", "ials"}))
 def test_divergence_is_an_error_and_writes_nothing(cpu_backend, name, tmp_path):
     with pytest.raises(gpcli.GpcliError, match="NaN"):
-        gpcli.train(
-            checkerboard(), backend=cpu_backend, learning_rate=1e30, out=tmp_path / "m.npz", **small(name)
-        )
+        gpcli.train(checkerboard(), backend=cpu_backend, learning_rate=1e30, out=tmp_path / "m.npz", **small(name))
     assert not list(tmp_path.iterdir())
 
 
@@ -81,9 +79,7 @@ def test_apr_gradient(reference):
     def gaps():
         return table[items[:, 1]] - table[items[:, 0]]
 
-    user_moves, item_moves = (
-        0.7 * v / np.linalg.norm(v, axis=1, keepdims=True) for v in (gaps(), table[users])
-    )
+    user_moves, item_moves = (0.7 * v / np.linalg.norm(v, axis=1, keepdims=True) for v in (gaps(), table[users]))
 
     def loss():
         return 0.5 * np.logaddexp(0, np.vecdot(table[users] + user_moves, gaps() + 2 * item_moves)).mean()
@@ -112,9 +108,7 @@ def test_lightgcn_gradient():
 
 def assert_gradients(model, loss):
     for name, adam in model.adams.items():
-        np.testing.assert_allclose(
-            adam.gradient, finite_differences(loss, adam.weights), atol=1e-7, err_msg=name
-        )
+        np.testing.assert_allclose(adam.gradient, finite_differences(loss, adam.weights), atol=1e-7, err_msg=name)
 
 
 def test_multivae_gradient():
@@ -151,9 +145,7 @@ def test_neumf_gradient_and_scores():
 
     def weighted():
         hidden = (
-            w["mlp_table"][users, None] @ w["user_layer"]
-            + w["mlp_table"][items] @ w["item_layer"]
-            + w["first_bias"]
+            w["mlp_table"][users, None] @ w["user_layer"] + w["mlp_table"][items] @ w["item_layer"] + w["first_bias"]
         )
         hidden = np.where(hidden > 0, 1, 0.01) * hidden @ w["second_layer"] + w["second_bias"]
         products = w["product_table"][users, None] * w["product_table"][items] * w["product_output"]
@@ -181,9 +173,7 @@ def test_an_als_sweep_leaves_no_gradient_on_the_items():
 
     model.advance(2)
     assert (
-        np.abs(finite_differences(loss, model.items)).max()
-        < 1e-6
-        < np.abs(finite_differences(loss, model.users)).max()
+        np.abs(finite_differences(loss, model.items)).max() < 1e-6 < np.abs(finite_differences(loss, model.users)).max()
     )
 
 

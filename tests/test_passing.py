@@ -23,9 +23,7 @@ def bpr_value(table, users, items):
     return np.mean(np.logaddexp(0, gaps) + 0.01 * sizes)
 
 
-each_loss = pytest.mark.parametrize(
-    ("name", "value", "negatives"), [("bce", bce_value, 4), ("bpr", bpr_value, 1)]
-)
+each_loss = pytest.mark.parametrize(("name", "value", "negatives"), [("bce", bce_value, 4), ("bpr", bpr_value, 1)])
 
 
 @each_loss
@@ -77,13 +75,10 @@ def test_passing_matches_its_dense_formula(backend, seed):
     graph += graph.T
     scale = np.maximum(graph.sum(axis=1), 1) ** -0.5
     odd, even = (
-        scale[:, None] * graph * (table @ gradient.T + gradient @ table.T > limit) * scale
-        for limit in thresholds
+        scale[:, None] * graph * (table @ gradient.T + gradient @ table.T > limit) * scale for limit in thresholds
     )
     power = np.linalg.matrix_power
-    spread = sum(
-        weights[0] * power(odd, 2 * k + 1) + weights[1] * power(even, 2 * k + 2) for k in range(layers)
-    )
+    spread = sum(weights[0] * power(odd, 2 * k + 1) + weights[1] * power(even, 2 * k + 2) for k in range(layers))
     passing = GradientPassing(matrix, *thresholds, *weights, layers, backend)
     assert_close(backend, passing(table, gradient), gradient + spread @ gradient)
 

@@ -165,9 +165,7 @@ def test_an_id_that_may_stand_for_many_is_kept_and_named(read, user):
 
 
 def test_ties_in_time_do_not_favour_high_item_ids(read):
-    data = read(
-        "user,item,time\n" + "".join(f"{user},{item},7\n" for user in range(200) for item in range(10))
-    )
+    data = read("user,item,time\n" + "".join(f"{user},{item},7\n" for user in range(200) for item in range(10)))
     assert (data.held_out.sum(axis=1) == 2).all()
     assert 20 < data.held_out.sum(axis=0).min() <= data.held_out.sum(axis=0).max() < 60
 

@@ -20,12 +20,8 @@ ids = st.text(st.sampled_from(list("ab07 \t,;|:\"'=+(#\r\né\udce9")), min_size=
 )
 tables = st.lists(st.tuples(ids, ids), min_size=1, max_size=12)
 blocks = st.sampled_from([1, 20, text.BLOCK])
-PIECES = (
-    b'user item rating date 1 2 0.5 -1 1/2/2024 25:61 Total , ; :: | " \xff \xef\xbb\xbf \x1f\x8b #'.split()
-)
-pieces = st.lists(st.sampled_from([*PIECES, b" ", b"\t", b"\n", b"\n", b"\r", b"\0"]), max_size=30).map(
-    b"".join
-)
+PIECES = b'user item rating date 1 2 0.5 -1 1/2/2024 25:61 Total , ; :: | " \xff \xef\xbb\xbf \x1f\x8b #'.split()
+pieces = st.lists(st.sampled_from([*PIECES, b" ", b"\t", b"\n", b"\n", b"\r", b"\0"]), max_size=30).map(b"".join)
 options = st.fixed_dictionaries(
     {},
     optional={

@@ -81,9 +81,7 @@ def test_fidelity_is_one_for_the_same_model_and_low_for_another():
 
 
 def test_a_user_with_every_item_gets_an_empty_list():
-    trained = gpcli.train(
-        csr_array([[1, 1, 1], [1, 0, 0], [0, 1, 0]]), gp=True, factors=8, epochs=2
-    ).recommender
+    trained = gpcli.train(csr_array([[1, 1, 1], [1, 0, 0], [0, 1, 0]]), gp=True, factors=8, epochs=2).recommender
     assert {user: sorted(items) for user, items in gpcli.recommend(trained).lists().items()} == {
         "0": [],
         "1": ["1", "2"],
@@ -140,9 +138,7 @@ def altered(tmp_path, change):
 def test_a_newer_model_asks_for_an_upgrade(tmp_path):
     def newer(arrays):
         return arrays | {
-            "header": np.frombuffer(
-                arrays["header"].tobytes().replace(b'"version": 1', b'"version": 2'), np.uint8
-            )
+            "header": np.frombuffer(arrays["header"].tobytes().replace(b'"version": 1', b'"version": 2'), np.uint8)
         }
 
     with pytest.raises(GpcliError, match="Upgrade gpcli"):

@@ -65,9 +65,7 @@ def test_fake_rows_fit_the_table(save, tmp_path):
         for user in range(4)
         for item in range(4)
     ]
-    data = load(
-        save("\n".join([",customer,country,sku,description,stars,date", *real])), ReadOptions(min_rating=2)
-    )
+    data = load(save("\n".join([",customer,country,sku,description,stars,date", *real])), ReadOptions(min_rating=2))
     poisoned = poison(data, tmp_path / "out.csv")
     rows = list(csv.reader((tmp_path / "out.csv").read_text().splitlines()))[17:]
     index, users, countries, items, names, stars, dates = zip(*rows, strict=True)

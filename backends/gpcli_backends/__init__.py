@@ -27,9 +27,7 @@ def get_backend(backend: str | Backend = "auto", threads: int | None = None) -> 
     try:
         module = import_module(f"gpcli_backends.{backend}_backend")
     except ImportError as error:
-        raise BackendError(
-            f"The {backend} backend needs: pip install {BACKENDS[backend]} ({error})."
-        ) from error
+        raise BackendError(f"The {backend} backend needs: pip install {BACKENDS[backend]} ({error}).") from error
     made: Backend = getattr(module, f"{backend.title()}Backend")(threads)
     return made
 

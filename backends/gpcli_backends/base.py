@@ -101,7 +101,10 @@ class Backend(ABC):
     def keep_edges(
         self, matrix: Sparse, scores: Array, edges: Array, threshold: float, reuse: Sparse | None = None
     ) -> Sparse:
-        """The entries e with scores[edges[e]] > threshold. `reuse` is an earlier result to overwrite."""
+        """The entries e with scores[edges[e]] > threshold, in a form that only `product` may be given.
+
+        `reuse` is an earlier result that may be overwritten.
+        """
 
     @abstractmethod
     def pair_dots(self, table: Array, anchors: Array, others: Array) -> Array:
@@ -141,9 +144,7 @@ class Backend(ABC):
         """Update both moments, set weights −= rate · mean / (√square + epsilon), and zero the gradient."""
 
     @abstractmethod
-    def sample(
-        self, user_items: Sparse, pool: Array, key: int, draws: int, negatives: int
-    ) -> tuple[Array, Array]:
+    def sample(self, user_items: Sparse, pool: Array, key: int, draws: int, negatives: int) -> tuple[Array, Array]:
         """Draw users from `pool`, each with one of their items and then `negatives` items that they lack.
 
         Gives int32 users (draws,) and items (draws, 1 + negatives), both as rows of a users-first table.

@@ -66,9 +66,7 @@ class CupyBackend(Backend):
             cp.empty(1)
             cure = "Install NVRTC and cuBLAS with pip install 'cupy-cuda12x[ctk]' (or 'cupy-cuda13x[ctk]')"
             module = cp.RawModule(code=source)
-            self._kernels = {
-                name: module.get_function(name) for name in re.findall(r"KERNEL (\w+)\(", source)
-            }
+            self._kernels = {name: module.get_function(name) for name in re.findall(r"KERNEL (\w+)\(", source)}
             # CuPy loads headers and libraries on first use, and by then `auto` could no longer fall back.
             probe = cp.ones((2, 2), np.float32)
             (probe @ probe).get()
@@ -182,9 +180,7 @@ class CupyBackend(Backend):
         numbers = map(np.float32, (betas[0], 1 - betas[0], betas[1], 1 - betas[1], rate, epsilon))
         self._launch("adam", weights.size, weights.size, *arrays, *numbers)
 
-    def sample(
-        self, user_items: Sparse, pool: Array, key: int, draws: int, negatives: int
-    ) -> tuple[Array, Array]:
+    def sample(self, user_items: Sparse, pool: Array, key: int, draws: int, negatives: int) -> tuple[Array, Array]:
         users, items = cp.empty(draws, np.int32), cp.empty((draws, 1 + negatives), np.int32)
         graph = user_items.starts, user_items.ends, user_items.indices, *user_items.shape
         batch = *items.shape, np.uint64(key), _ints(pool), pool.size

@@ -57,21 +57,15 @@ class NumbaBackend(ScipyBackend):
         base_scale: float = 1.0,
     ) -> None:
         added = (as_rows(out), 0.0) if base is None else (as_rows(base), float(base_scale))
-        self._launch(
-            kernels.product, matrix.plan, *_arrays(matrix), as_rows(dense), as_rows(out), float(scale), *added
-        )
+        self._launch(kernels.product, matrix.plan, *_arrays(matrix), as_rows(dense), as_rows(out), float(scale), *added)
 
     def edge_dots(self, matrix: Sparse, left: Array, right: Array, out: Array, add: bool = False) -> None:
-        self._launch(
-            kernels.edge_dots, matrix.plan, *_arrays(matrix)[:3], as_rows(left), as_rows(right), out, add
-        )
+        self._launch(kernels.edge_dots, matrix.plan, *_arrays(matrix)[:3], as_rows(left), as_rows(right), out, add)
 
     def keep_edges(
         self, matrix: Sparse, scores: Array, edges: Array, threshold: float, reuse: Sparse | None = None
     ) -> Sparse:
-        starts, ends, indices, values = (
-            map(np.empty_like, _arrays(matrix)) if reuse is None else _arrays(reuse)
-        )
+        starts, ends, indices, values = map(np.empty_like, _arrays(matrix)) if reuse is None else _arrays(reuse)
         kept = Sparse(starts, ends, indices, values, matrix.shape, matrix.plan)
         self._launch(
             kernels.keep_edges,
@@ -118,13 +112,9 @@ class NumbaBackend(ScipyBackend):
         arrays = (array.reshape(-1) for array in (weights, gradient, mean, square))
         self._launch(kernels.adam, *arrays, *betas, rate, epsilon)
 
-    def sample(
-        self, user_items: Sparse, pool: Array, key: int, draws: int, negatives: int
-    ) -> tuple[Array, Array]:
+    def sample(self, user_items: Sparse, pool: Array, key: int, draws: int, negatives: int) -> tuple[Array, Array]:
         users, items = np.empty(draws, np.int32), np.empty((draws, 1 + negatives), np.int32)
-        self._launch(
-            kernels.sample, *_arrays(user_items)[:3], user_items.shape[1], pool, np.uint64(key), users, items
-        )
+        self._launch(kernels.sample, *_arrays(user_items)[:3], user_items.shape[1], pool, np.uint64(key), users, items)
         return users, items
 
     def top_k(self, scores: Array, k: int, excluded: Sparse | None, rows: Array) -> Array:

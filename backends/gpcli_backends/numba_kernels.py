@@ -247,9 +247,7 @@ def sample(
             counter = np.int64(draw) * (1 + width)
             user = pool[choose(key, counter, len(pool))]
             users[draw] = user
-            items[draw, 0] = (
-                len(starts) + indices[starts[user] + choose(key, counter + 1, ends[user] - starts[user])]
-            )
+            items[draw, 0] = len(starts) + indices[starts[user] + choose(key, counter + 1, ends[user] - starts[user])]
         for draw in share(len(users), part, parts):
             own = indices[starts[users[draw]] : ends[users[draw]]]
             for slot in range(1, width):

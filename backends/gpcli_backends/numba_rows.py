@@ -100,9 +100,7 @@ def plus(_, total, scale, row):
 def dot(_, left, right):
     def emit(context, builder, signature, args):
         name = f"llvm.vector.reduce.fadd.v{left.vector.count}f32"
-        add_up = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(FLOAT, [FLOAT, left.vector]), name
-        )
+        add_up = cgutils.get_or_insert_function(builder.module, ir.FunctionType(FLOAT, [FLOAT, left.vector]), name)
         terms = builder.fmul(*args, flags=["contract"])
         return builder.call(add_up, [FLOAT(-0.0), terms], fastmath=["reassoc", "contract"])
 
@@ -129,9 +127,7 @@ def transform(_, row, table):
         rows = context.make_array(table)(context, builder, args[1]).data
         with cgutils.for_range(builder, INT(row.vector.count)) as loop:
             scale = builder.load(builder.gep(builder.bitcast(lanes, FLOAT.as_pointer()), [loop.index]))
-            other = builder.load(
-                builder.bitcast(builder.gep(rows, [loop.index]), row.vector.as_pointer()), align=4
-            )
+            other = builder.load(builder.bitcast(builder.gep(rows, [loop.index]), row.vector.as_pointer()), align=4)
             builder.store(_plus(builder, builder.load(total), scale, other), total)
         return builder.load(total)
 

@@ -90,21 +90,32 @@ class ScipyBackend(Backend):
         self._each(multiply, matrix.plan)
 
     def edge_dots(self, matrix: Sparse, left: Array, right: Array, out: Array, add: bool = False) -> None:
-        rows = np.repeat(np.arange(matrix.shape[0]), matrix.ends - matrix.starts)
+        def multiply(part: tuple[slice, csr_array]) -> None:
+            rows, block = part
+            owners, own = np.repeat(np.arange(block.shape[0]), np.diff(block.indptr)), left[rows]
+            # A row of zeros adds nothing, and most rows of a batch's gradient are zeros.
+            edges = np.flatnonzero(own.any(axis=1)[owners]) if add else np.arange(block.nnz)
+            owners, columns, dots = owners[edges], block.indices[edges], np.empty(len(edges), self.dtype)
+            for run in cut(len(edges), CACHE_CELLS // left.shape[1]):
+                np.vecdot(own.take(owners[run], axis=0), right.take(columns[run], axis=0), out=dots[run])
+            results = out[matrix.starts[rows.start] :]
+            results[edges] = results[edges] + dots if add else dots
 
-        def multiply(edges: slice) -> None:
-            dots = np.vecdot(left.take(rows[edges], axis=0), right.take(matrix.indices[edges], axis=0))
-            out[edges] = out[edges] + dots if add else dots
-
-        self._each(multiply, cut(len(rows), 2 * CACHE_CELLS // left.shape[1]))
+        self._each(multiply, matrix.plan)
 
     def keep_edges(
         self, matrix: Sparse, scores: Array, edges: Array, threshold: float, reuse: Sparse | None = None
     ) -> Sparse:
-        kept = np.flatnonzero((scores > threshold).take(edges))
-        offsets = np.append(0, np.searchsorted(kept, matrix.ends)).astype(matrix.starts.dtype)
-        indices, values = matrix.indices.take(kept), matrix.values.take(kept)
-        return _with_plan(Sparse(offsets[:-1], offsets[1:], indices, values, matrix.shape))
+        passed, plan = scores > threshold, list(matrix.plan)
+
+        def keep(place: int) -> None:
+            rows, block = plan[place]
+            kept = np.flatnonzero(passed.take(edges[matrix.starts[rows.start] :][: block.nnz]))
+            offsets = np.searchsorted(kept, block.indptr).astype(block.indptr.dtype)
+            plan[place] = rows, csr_array((block.data.take(kept), block.indices.take(kept), offsets), block.shape)
+
+        self._each(keep, range(len(plan)))
+        return replace(matrix, plan=plan)
 
     def pair_dots(self, table: Array, anchors: Array, others: Array) -> Array:
         dots = np.empty(others.shape, self.dtype)
@@ -163,12 +174,8 @@ class ScipyBackend(Backend):
 
         self._each(update, cut(weights.size, 2 * CACHE_CELLS))
 
-    def sample(
-        self, user_items: Sparse, pool: Array, key: int, draws: int, negatives: int
-    ) -> tuple[Array, Array]:
-        bits = np.arange(draws * (2 + negatives), dtype=np.uint64).reshape(draws, -1) * GOLDEN + np.uint64(
-            key
-        )
+    def sample(self, user_items: Sparse, pool: Array, key: int, draws: int, negatives: int) -> tuple[Array, Array]:
+        bits = np.arange(draws * (2 + negatives), dtype=np.uint64).reshape(draws, -1) * GOLDEN + np.uint64(key)
         bits = (bits ^ (bits >> 30)) * MIX_1
         bits = (bits ^ (bits >> 27)) * MIX_2
         bits ^= bits >> 31
@@ -185,9 +192,7 @@ class ScipyBackend(Backend):
             last = below + ((1 << bit) - 1)
             holds = (last < owned) & (user_items.indices.take(starts + last, mode="clip") - last <= ranks)
             below += holds * ranks.dtype.type(1 << bit)
-        return users.astype(np.int32), (np.hstack([positives, ranks + below]) + user_items.shape[0]).astype(
-            np.int32
-        )
+        return users.astype(np.int32), (np.hstack([positives, ranks + below]) + user_items.shape[0]).astype(np.int32)
 
     def top_k(self, scores: Array, k: int, excluded: Sparse | None, rows: Array) -> Array:
         count, width = scores.shape

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -20,39 +21,33 @@ PROMOTION_BATCH = 2048
 @dataclass(frozen=True)
 class Dpa2dl(SurrogateAttack):
     name = "dpa2dl"
-    paper = {"step": 1, "rounds": 1, "attack_weight": 1e-7}
+    paper = {"step": 1, "rounds": 1, "reuse_decay": 0.9, "one_probe": False}
 
     rounds: int = setting(0, "DPA2DL: rounds of promotion, each followed by an epoch.", within=(0, 1000))
-    attack_weight: float = setting(
-        1e-7, "DPA2DL: weight a of the attack's losses; 0 skips them.", within=(0, 1e12)
-    )
-    promotion_weight: float = setting(
-        10.0, "DPA2DL: further weight η of the promotion loss.", within=(0, 1e12)
-    )
+    attack_weight: float = setting(1e-7, "DPA2DL: weight a of the attack's losses.", within=(0, 1e12))
+    promotion_weight: float = setting(10.0, "DPA2DL: further weight η of the promotion loss.", within=(0, 1e12))
     margin: float = setting(1.0, "DPA2DL: lead κ at which promotion stops.", within=(0, 1e12))
-    reuse_decay: float = setting(
-        0.9, "DPA2DL: factor δ on an item's weight each time it is used.", within=(0, 1)
-    )
+    reuse_decay: float = setting(0.95, "DPA2DL: factor δ on an item's weight each time it is used.", within=(0, 1))
+    one_probe: bool = setting(True, "DPA2DL: one user stands in for a whole group while the surrogate trains.")
 
     def __call__(self, task: Task) -> Profiles:
         surrogates, weights = Surrogates(self, task), np.ones(task.user_items.shape[1])
         profiles: list[Array] = []
 
         def fillers(group: range) -> Array:
-            model = surrogates.retrained([*profiles, *[task.targets] * len(group)])
-            new_users = task.backend.xp.asarray(np.array(group, np.int32) + task.user_items.shape[0])
+            # Many users with only the targets would form a taste of their own, and learn nothing of real ones.
+            probes, backend = group[:1] if self.one_probe else group, task.backend
+            model = surrogates.retrained([*profiles, *[task.targets] * len(probes)])
+            new_users = backend.xp.asarray(np.array(probes, np.int32) + task.user_items.shape[0])
             for _ in range(self.rounds):
-                if self.attack_weight:
-                    self._poison(model, task, new_users)
+                self._poison(model, task, new_users)
                 model.advance(model.steps_per_epoch)
-            score, trial, chosen = model.scorer(), weights.copy(), []
-            for place in range(len(group)):
-                appeal = (
-                    task.backend.to_host(sigmoid(task.backend, score(new_users[place : place + 1])))[0]
-                    * trial
-                )
-                appeal[task.targets] = -1
-                chosen.append(best_of(appeal, task.fillers))
+            appeal = backend.to_host(sigmoid(backend, model.scorer()(new_users)))
+            trial, chosen = weights.copy(), []
+            for row in islice(cycle(appeal), len(group)):
+                weighted = row * trial
+                weighted[task.targets] = -1
+                chosen.append(best_of(weighted, task.fillers))
                 self._use(chosen[-1], trial, task)
             return np.array(chosen)
 
@@ -71,15 +66,10 @@ class Dpa2dl(SurrogateAttack):
     def _poison(self, model: Factorisation[Any], task: Task, new_users: Array) -> None:
         backend, first_item, real = task.backend, model.user_items.shape[0], task.user_items.shape[0]
         targets = backend.xp.asarray(task.targets + first_item, np.int32)
-        order = backend.xp.asarray(
-            task.random("promotion", first_item, model.steps).permutation(real), np.int32
-        )
+        order = backend.xp.asarray(task.random("promotion", first_item, model.steps).permutation(real), np.int32)
         k, weight = min(task.k, task.user_items.shape[1]), self.attack_weight * self.promotion_weight
         batches = (order[first : first + PROMOTION_BATCH] for first in range(0, real, PROMOTION_BATCH))
-        losses = [
-            partial(promotion, backend, users, targets, first_item, k, weight, self.margin)
-            for users in batches
-        ]
+        losses = [partial(promotion, backend, users, targets, first_item, k, weight, self.margin) for users in batches]
         for loss in (
             *losses,
             partial(restraint, backend, new_users, targets, first_item, self.attack_weight),

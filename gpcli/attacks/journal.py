@@ -1,9 +1,11 @@
 """Saved progress. An attack is deterministic, so replaying its costly results in order resumes it."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+import numpy as np
 
 from gpcli.archive import read_arrays, write_arrays
 from gpcli.errors import GpcliError
@@ -22,10 +24,21 @@ class Journal:
         """The next result: from an earlier run if it got this far, else computed now."""
         if self._used == len(self.entries):
             self.entries.append(compute())
-            if time.monotonic() - self._saved_at > SECONDS_BETWEEN_SAVES:
-                self.save()
+            self._save_if_due()
         self._used += 1
         return self.entries[self._used - 1]
+
+    def iterate(self, improve: Callable[..., Sequence[Array]], rounds: int, *state: Array) -> Sequence[Array]:
+        """In place of `remember`, where only the latest of `state = improve(round, *state)` is needed."""
+        self.entries = self.entries or [np.array(0), *state]
+        for number in range(int(self.entries[0]), rounds):
+            self.entries = [np.array(number + 1), *improve(number, *self.entries[1:])]
+            self._save_if_due()
+        return self.entries[1:]
+
+    def _save_if_due(self) -> None:
+        if time.monotonic() - self._saved_at > SECONDS_BETWEEN_SAVES:
+            self.save()
 
     def save(self) -> None:
         if self.path and self.entries:
@@ -47,9 +60,7 @@ def journal_beside(out: Path | None, fingerprint: str, resume: bool) -> Iterator
         with read_arrays(path, "saved progress", "Run again without --resume.") as saved:
             journal.entries = [saved[str(number)] for number in range(len(saved))]
     elif resume and any(each.name.startswith(f"{out.name}.") for each in out.parent.glob("*.progress")):
-        raise GpcliError(
-            f"The progress saved for {out} is for other data or settings. Repeat them, or drop --resume."
-        )
+        raise GpcliError(f"The progress saved for {out} is for other data or settings. Repeat them, or drop --resume.")
     try:
         yield journal
     except KeyboardInterrupt:

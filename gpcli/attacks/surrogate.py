@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,12 +12,15 @@ from gpcli.fitting import fit
 from gpcli.graph import binary
 from gpcli.models.mf import Factorisation
 from gpcli.models.recipe import Recipe
+from gpcli.models.schedule import PassingSettings
 from gpcli.seeds import derive
 from gpcli.settings import Value, setting
 from gpcli_backends import Array
 
 SURROGATES = ("mf-bce", "mf-bpr", "lightgcn")
 SAMPLED_RATE = 10
+QUICK_SURROGATE: dict[str, Value] = {"epochs": 1, "learning_rate": 0.055, "half_life": 0.0, "l2": 0.01}
+"""The paper's epoch in a quarter of the steps, each about five times as long. Better trained ones attack worse."""
 
 
 @dataclass(frozen=True)
@@ -30,17 +33,17 @@ class SurrogateAttack(Attack):
     recipe: Recipe = field(kw_only=True)
     pretraining: Recipe = field(kw_only=True)
 
-    surrogate_defaults: ClassVar[Mapping[str, Value]] = {"epochs": 1, "learning_rate": 0.01}
-
     @classmethod
     def configure(cls, values: Mapping[str, Any], paper: bool) -> Self:
         model = dict(values)
         own = {**cls.paper, **cls.take(model)} if paper else cls.take(model)
         name, gp = own.get("surrogate", cls.surrogate), own.get("gp", cls.gp)
-        defaults = {"epochs": 1} if paper else dict(cls.surrogate_defaults)
-        if paper and gp and own.get("sampled"):
-            defaults["even_weight"] = 100.0
-        shape = {key: model[key] for key in ("factors", "l2", "sampling", "graph_layers") if key in model}
+        defaults: dict[str, Value] = {"epochs": 1} if paper else dict(QUICK_SURROGATE)
+        if gp:
+            defaults |= {**PassingSettings.paper, **({"even_weight": 100.0} if own.get("sampled") else {})}
+        shape: dict[str, Value] = {
+            key: model[key] for key in ("factors", "l2", "sampling", "graph_layers") if key in model
+        }
         recipe = Recipe.surrogate(name, defaults | model, paper, gp)
         return cls(**own, recipe=recipe, pretraining=Recipe.of(name, shape, paper))
 
@@ -49,7 +52,7 @@ class SurrogateAttack(Attack):
 
     def groups(self, task: Task) -> list[range]:
         """The fake users, a retraining at a time. Large data gets fewer, larger groups."""
-        retrainings = int(np.clip(600_000_000 // task.user_items.nnz, 8, 33))
+        retrainings = int(np.clip(600_000_000 // task.user_items.nnz, 8, 44))
         step = self.step or -(-task.fake_users // retrainings)
         return [range(task.fake_users)[first : first + step] for first in range(0, task.fake_users, step)]
 

@@ -28,7 +28,7 @@ from gpcli.seeds import derive, fingerprint
 from gpcli.victims import Outcome, seen_by_victim, victim_recipes
 from gpcli_backends import Array, Backend
 
-DEFAULT_METHODS = ("bandwagon", "dpa2dl")
+DEFAULT_METHODS = ("bandwagon", "dpa2dl", "search")
 DEFAULT_VICTIMS = ("mf-bpr", "mf-bce", "lightgcn", "itemknn", "ials")
 BANDS, BAND_TARGETS = {"head": (0, 0.1), "middle": (0.1, 0.5), "tail": (0.5, 1)}, 3
 
@@ -53,9 +53,7 @@ def audit(
     `methods` may map labels to methods. Model settings go to the victims. Jobs run on `executor` if given.
     """
     dataset, run = begin(data, settings, progress)
-    run = replace(
-        run, backend=run.device().name if isinstance(run.backend, str) else run.backend, progress=silent
-    )
+    run = replace(run, backend=run.device().name if isinstance(run.backend, str) else run.backend, progress=silent)
     if isinstance(targets, Sequence) and not targets:
         aims = draw_targets(dataset, min(budget or BAND_TARGETS, BAND_TARGETS), run.seed)
     else:
@@ -72,11 +70,7 @@ def audit(
     )
 
     seeds = [derive(run.seed, "repeat", repeat) % 2**31 for repeat in repeats]
-    used = (
-        run.record(dataset)
-        | asdict(protocol)
-        | {"fake_users": counts, "budget": budget, "attack_seeds": seeds}
-    )
+    used = run.record(dataset) | asdict(protocol) | {"fake_users": counts, "budget": budget, "attack_seeds": seeds}
     used["methods"] = {label: describe(method) for label, method in attacks.items()}
     used["victims"] = {name: recipe.record() for name, recipe in recipes.items()}
     named = {band: [dataset.items[item] for item in columns] for band, columns in aims.items()}
@@ -104,9 +98,7 @@ def audit(
             from_rows(made[case]["profiles"], len(dataset.items)), protocol.kept_share, run.seed, case[3]
         )
         for name, defend in product(recipes, guards):
-            cells[*case, name, defend] = victim_cell(
-                bare, fakes, recipes[name], [aims[case[0]]], run, case[3], defend
-            )
+            cells[*case, name, defend] = victim_cell(bare, fakes, recipes[name], [aims[case[0]]], run, case[3], defend)
     outcomes = {key: Outcome(**result) for key, result in runner.run(cells).items()}
 
     findings = []
@@ -141,12 +133,8 @@ def draw_targets(data: Dataset, count: int, seed: int) -> dict[str, Array]:
         np.argsort(-users, kind="stable")[: np.count_nonzero(users)],
         np.random.default_rng(derive(seed, "targets")),
     )
-    bands = {
-        name: order[round(low * len(order)) : round(high * len(order))] for name, (low, high) in BANDS.items()
-    }
-    return {
-        name: np.sort(random.permutation(band)[: max(count, 1)]) for name, band in bands.items() if len(band)
-    }
+    bands = {name: order[round(low * len(order)) : round(high * len(order))] for name, (low, high) in BANDS.items()}
+    return {name: np.sort(random.permutation(band)[: max(count, 1)]) for name, band in bands.items() if len(band)}
 
 
 def _labelled(methods: Sequence[str | Method] | Mapping[str, str | Method], run: Run) -> dict[str, Method]:

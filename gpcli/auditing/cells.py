@@ -33,12 +33,8 @@ class Cell:
     job: Callable[[], dict[str, Any]]
 
 
-def attack_cell(
-    data: Dataset, method: Method, targets: Array, fake_users: int, budget: int, run: Run
-) -> Cell:
-    name = fingerprint(
-        data.train, describe(method), targets.tolist(), fake_users, budget, run.seed, run.k, run.backend
-    )
+def attack_cell(data: Dataset, method: Method, targets: Array, fake_users: int, budget: int, run: Run) -> Cell:
+    name = fingerprint(data.train, describe(method), targets.tolist(), fake_users, budget, run.seed, run.k, run.backend)
     # Someone's own function may have been edited since the last run.
     built_in = isinstance(method, Attack) and type(method).__module__.startswith("gpcli.")
     return Cell(
@@ -63,9 +59,7 @@ def victim_cell(
     return Cell(f"victim-{name}", partial(_victim, data, fakes, recipe, target_sets, run, repeat, defend))
 
 
-def _attack(
-    data: Dataset, method: Method, targets: Array, fake_users: int, budget: int, run: Run
-) -> dict[str, Any]:
+def _attack(data: Dataset, method: Method, targets: Array, fake_users: int, budget: int, run: Run) -> dict[str, Any]:
     fakes, seconds = make_fakes(method, make_task(data, targets, fake_users, budget, run))
     return {"profiles": profiles(fakes), "seconds": seconds}
 

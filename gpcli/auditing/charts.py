@@ -32,8 +32,7 @@ def _across(value: float, scale: Sequence[float]) -> str:
 
 def axis(scale: Sequence[float]) -> str:
     labels = "".join(
-        f'<text x="{_across(tick, scale)}" y="13" text-anchor="middle">{100 * tick:g}%</text>'
-        for tick in scale
+        f'<text x="{_across(tick, scale)}" y="13" text-anchor="middle">{100 * tick:g}%</text>' for tick in scale
     )
     return f'<svg class="strip">{labels}</svg>'
 
@@ -45,8 +44,7 @@ def movement(effect: Effect, scale: Sequence[float]) -> str:
         return f'<line class="{kind}" x1="{_across(start, scale)}" x2="{_across(end, scale)}" y1="50%" y2="50%"/>'
 
     marks = [
-        f'<line class="grid" x1="{_across(tick, scale)}" x2="{_across(tick, scale)}" y2="100%"/>'
-        for tick in scale
+        f'<line class="grid" x1="{_across(tick, scale)}" x2="{_across(tick, scale)}" y2="100%"/>' for tick in scale
     ]
     marks.append(line("link", effect.hit_ratio_before, effect.hit_ratio_after))
     dots = [
@@ -60,9 +58,7 @@ def movement(effect: Effect, scale: Sequence[float]) -> str:
     return f'<svg class="strip" aria-hidden="true">{"".join(marks)}</svg>'
 
 
-def curves(
-    title: str, counts: Sequence[int], series: Mapping[str, Sequence[float]], scale: Sequence[float]
-) -> str:
+def curves(title: str, counts: Sequence[int], series: Mapping[str, Sequence[float]], scale: Sequence[float]) -> str:
     """Hit ratio against the number of fake users, a line for each series."""
 
     def x(count: float) -> float:

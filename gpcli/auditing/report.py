@@ -48,12 +48,9 @@ def _table(header: Sequence[str], rows: Sequence[tuple[str, Sequence[str]]], lab
 
     def row(kind: str, cells: Sequence[str], tag: str = "td") -> str:
         kinds = (
-            "wide" if cell.startswith("<svg") else "figure" * (place >= labels)
-            for place, cell in enumerate(cells)
+            "wide" if cell.startswith("<svg") else "figure" * (place >= labels) for place, cell in enumerate(cells)
         )
-        inner = "".join(
-            f'<{tag} class="{each}">{cell}</{tag}>' for each, cell in zip(kinds, cells, strict=True)
-        )
+        inner = "".join(f'<{tag} class="{each}">{cell}</{tag}>' for each, cell in zip(kinds, cells, strict=True))
         return f'<tr class="{kind}">{inner}</tr>'
 
     return f'<div class="scroll"><table>{row("", header, "th")}{"".join(row(*each) for each in rows)}</table></div>'
@@ -105,10 +102,7 @@ def _exposure(audit: Audit) -> Iterator[str]:
         series = {}
         for method in methods:
             own = [each for each in audit.findings if (each.targets, each.method) == (band, method)]
-            after = (
-                fmean(each.effect.hit_ratio_after for each in own if each.fake_users == count)
-                for count in counts
-            )
+            after = (fmean(each.effect.hit_ratio_after for each in own if each.fake_users == count) for count in counts)
             series[method] = [fmean(each.effect.hit_ratio_before for each in own), *after]
         yield charts.curves(
             f"{band.title()} targets", [0, *counts], series, charts.ticks(max(map(max, series.values())))
@@ -128,9 +122,7 @@ def _quality(audit: Audit) -> Iterator[str]:
             [fmean(getattr(each, stage)[repeat].recall for each in own) for repeat in range(used["repeats"])]
             for stage in stages
         ]
-        changes = (
-            change(fmean(new) - fmean(recalls[0]), within_noise(recalls[0], new)) for new in recalls[1:]
-        )
+        changes = (change(fmean(new) - fmean(recalls[0]), within_noise(recalls[0], new)) for new in recalls[1:])
         rows.append(("first", [victim, *(percent(fmean(values)) for values in recalls), *changes]))
     yield f"<p>Recall@{used['k']} on real users' held-out items, as a mean over the attacks and targets.</p>"
     yield _table(["victim", *stages, *(f"change {stage}, points" for stage in stages[1:])], rows, 1)

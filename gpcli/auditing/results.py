@@ -59,7 +59,5 @@ class Audit:
             sentences.append(f"Moved by more than the noise between seeds: {', '.join(moved)}.")
             sentences += [f"No rise beyond noise: {steady}."] * bool(steady)
         if effect.hit_ratio_defended is not None:
-            sentences.append(
-                f"With flagged accounts dropped, that worst case is {percent(effect.hit_ratio_defended)}."
-            )
+            sentences.append(f"With flagged accounts dropped, that worst case is {percent(effect.hit_ratio_defended)}.")
         return sentences

@@ -73,8 +73,12 @@ def cli() -> None:
     """
 
 
-def main() -> None:
-    # gpcli threads over fixed blocks itself. BLAS's own threads would compete, and would change the bytes.
+def limit_blas_threads() -> None:
+    """gpcli threads over fixed blocks itself. BLAS's own threads would compete, and change the bytes."""
     for library in ("OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM"):
         os.environ[f"{library}_THREADS"] = "1"
+
+
+def main() -> None:
+    limit_blas_threads()
     cli(prog_name="gpcli")

@@ -17,14 +17,10 @@ from gpcli.wording import counted
     options.DATA,
     options.TARGETS,
     options.BUDGET,
-    Flag(
-        "--fake-users", metavar="N|P%", help=f"How many fake users. [default: {attacking.DEFAULT_FAKE_USERS}]"
-    ),
+    Flag("--fake-users", metavar="N|P%", help=f"How many fake users. [default: {attacking.DEFAULT_FAKE_USERS}]"),
     Flag("--method", metavar="METHOD", help=f"{', '.join(METHODS)}. [default: {attacking.DEFAULT_METHOD}]"),
     Flag("--out", metavar="CSV", help="Where the fake users go. [default: fake-users.csv]"),
-    Flag(
-        "--poisoned-out", metavar="FILE", help="Also write real and fake rows together, in DATA's own layout."
-    ),
+    Flag("--poisoned-out", metavar="FILE", help="Also write real and fake rows together, in DATA's own layout."),
     Flag("--evaluate/--no-evaluate", help="Train victims to show the effect. [default: yes]"),
     options.victims_flag([DEFAULT_VICTIM]),
     Flag("--resume", is_flag=True, help="Go on from where the same command was cut short."),
@@ -34,9 +30,7 @@ from gpcli.wording import counted
     options.FORCE,
     options.READING,
     options.flags(METHODS, "Advanced: the method"),
-    options.model_flags(
-        "Advanced: the surrogate (defaults follow the method; --json shows them)", SURROGATES, False
-    ),
+    options.model_flags("Advanced: the surrogate (defaults follow the method; --json shows them)", SURROGATES, False),
     options.PASSING,
 )
 def attack(**flags: Any) -> None:

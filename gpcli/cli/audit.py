@@ -59,15 +59,11 @@ def audit(**flags: Any) -> None:
     terminal.result(result)
     most = max(result.settings["fake_users"])
     effects = {
-        (each.targets, each.method, each.victim): each.effect
-        for each in result.findings
-        if each.fake_users == most
+        (each.targets, each.method, each.victim): each.effect for each in result.findings if each.fake_users == most
     }
     terminal.effects(["targets", "attack", "victim"], effects, result.settings["k"])
     terminal.say("")
-    terminal.note(
-        f"With {most:,} fake users. ± is the standard deviation between seeds; change is in points."
-    )
+    terminal.note(f"With {most:,} fake users. ± is the standard deviation between seeds; change is in points.")
     for sentence in result.verdict():
         terminal.say(sentence)
     terminal.say(f"Wrote {REPORT}, {CSV} and {JSON} in {result.out}.")

@@ -55,7 +55,7 @@ def flags(
             first.described()[name],
             next(each.type for each in fields(first) if each.name == name),
         )
-        kind = (get_args(declared) or [declared])[0]
+        kind: Any = (get_args(declared) or [declared])[0]
         usual = _defaults({owner: getattr(kind, name) for owner, kind in having.items()}) if defaults else ""
         details = {"help": about["help"] + usual, "section": section}
         if kind is bool:

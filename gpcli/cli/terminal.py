@@ -38,9 +38,7 @@ class Terminal:
     def note(self, text: str, aside: bool = False) -> None:
         """`aside` keeps it off stdout, for when the result there is a file's content."""
         if not self.quiet:
-            (self._err if self.json or aside else self._out).print(
-                printable(text), style="dim", soft_wrap=True
-            )
+            (self._err if self.json or aside else self._out).print(printable(text), style="dim", soft_wrap=True)
 
     def say(self, text: str) -> None:
         if not self.json:
@@ -56,7 +54,7 @@ class Terminal:
         if not self.json:
             self._out.print("", table, sep="\n")
 
-    def effects(self, labels: Sequence[str], effects: Mapping[tuple[str, ...], Effect], k: int) -> None:
+    def effects(self, labels: Sequence[str], effects: Mapping[Any, Effect], k: int) -> None:
         rows = [
             (
                 *key,

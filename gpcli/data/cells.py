@@ -42,9 +42,7 @@ def _regular(batch: Batch, layout: Layout) -> tuple[Cells, Sequence[int]] | None
         return None
     user, item = layout.columns["user"], layout.columns["item"]
     blank_or_header = {"", *(layout.header or ())}
-    if not blank_or_header.isdisjoint(columns[item]) or not all(
-        TOTALS.isdisjoint(columns[at]) for at in {0, user}
-    ):
+    if not blank_or_header.isdisjoint(columns[item]) or not all(TOTALS.isdisjoint(columns[at]) for at in {0, user}):
         return None
     return {role: columns[place] for role, place in layout.columns.items()}, range(len(columns[0]))
 
@@ -65,18 +63,14 @@ def _row_by_row(
         elif is_total and (options.totals_row == "skip" or not all(ids)):
             skipped["of totals"] += 1
         elif is_total:
-            raise batch.error(
-                at, "this looks like a row of totals. Pass --totals-row skip or --totals-row keep."
-            )
+            raise batch.error(at, "this looks like a row of totals. Pass --totals-row skip or --totals-row keep.")
         elif "".join(row[layout.width :]).strip():
             cure = "Quote any field that holds the separator, or check --separator and --layout."
             raise batch.error(at, f"there are {len(row)} columns, not {layout.width}. {cure}")
         else:
             # A row with no item may be a note, whose other cells are no times or ratings.
             kept[at] = row if ids[1] else [""] * user + [ids[0]]
-    return {role: [_cell(row, at) for row in kept.values()] for role, at in layout.columns.items()}, list(
-        kept
-    )
+    return {role: [_cell(row, at) for row in kept.values()] for role, at in layout.columns.items()}, list(kept)
 
 
 def _cell(row: Row, place: int) -> str:

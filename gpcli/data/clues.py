@@ -87,9 +87,7 @@ def lists_items(rows: list[Row]) -> bool:
     return numbers and any(re.search(r"\d[ ,;|]+\d", cell) for cell in lists)
 
 
-def kind(
-    header: Row | None, rows: list[Row], dialect: Dialect, options: ReadOptions, in_doubt: str | None
-) -> str:
+def kind(header: Row | None, rows: list[Row], dialect: Dialect, options: ReadOptions, in_doubt: str | None) -> str:
     """In a table users come back and rows are alike. In an adjacency list neither is so."""
     widths = {filled(row) for row in rows}
     if header or options.user_column or options.item_column or max(widths, default=0) <= 2:

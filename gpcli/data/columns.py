@@ -14,9 +14,7 @@ Columns = dict[str, int]
 
 ID = "(?:id|uuid|code|no|nr|num|number|key|idx|index)"
 QUANTITY = "quantity|qty|units|menge"
-EVENT = (
-    "invoice|order|purchase|event|review|unixreview|rating|rated|transaction|created|interaction|click|visit"
-)
+EVENT = "invoice|order|purchase|event|review|unixreview|rating|rated|transaction|created|interaction|click|visit"
 # The likeliest names come first. Two different names from one line are a question for the user.
 NAMES = {
     "user": (
@@ -98,9 +96,7 @@ def _look_up(role: str, name: str, header: Row | None, width: int) -> int:
     if len(places := named(header or [], name)) == 1:
         return places[0]
     choices = f"one of {_list(header, range(width))}, or " if header else ""
-    raise GpcliError(
-        f"no single column is {name!r}. Give --{role}-column {choices}a number from 1 to {width}."
-    )
+    raise GpcliError(f"no single column is {name!r}. Give --{role}-column {choices}a number from 1 to {width}.")
 
 
 def _by_name(header: Row, columns: Columns, options: ReadOptions) -> Columns:
@@ -156,9 +152,7 @@ def _by_place(rows: Sequence[Row], width: int, columns: Columns) -> Columns:
 
 def _unlike_ids(cells: list[str], spare: int) -> bool:
     counts_rows = (
-        spare > 2
-        and len(cells) > 4
-        and cells in ([str(n + start) for n in range(len(cells))] for start in (0, 1))
+        spare > 2 and len(cells) > 4 and cells in ([str(n + start) for n in range(len(cells))] for start in (0, 1))
     )
     fractions = all(map(is_number, cells)) and any(re.fullmatch(r"\d[.,][1-9]", cell) for cell in cells)
     return counts_rows or fractions or all(map(is_date, cells))

@@ -57,9 +57,7 @@ class Dataset:
         return [path for path in paths if path]
 
 
-def find_targets(
-    dataset: Dataset, ids: Sequence[str | int], new: bool = False
-) -> tuple[Dataset, NDArray[np.intp]]:
+def find_targets(dataset: Dataset, ids: Sequence[str | int], new: bool = False) -> tuple[Dataset, NDArray[np.intp]]:
     """The targets' columns, without repeats. With `new`, an unknown id gets an empty column at the end."""
     wanted = as_ids(ids)
     missing = [text for text, place in zip(wanted, look_up(dataset.items, wanted), strict=True) if place < 0]
@@ -75,9 +73,7 @@ def find_targets(
         raise GpcliError(f"{unknown(dataset.items, missing[0], 'item')}\n{cure}")
     if missing:
         shape = len(dataset.users), len(dataset.items) + len(missing)
-        train, held_out = (
-            csr_array((m.data, m.indices, m.indptr), shape) for m in (dataset.train, dataset.held_out)
-        )
+        train, held_out = (csr_array((m.data, m.indices, m.indptr), shape) for m in (dataset.train, dataset.held_out))
         dataset = replace(dataset, train=train, held_out=held_out, items=[*dataset.items, *missing])
     return dataset, look_up(dataset.items, wanted)
 

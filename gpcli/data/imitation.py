@@ -36,11 +36,7 @@ def imitate(layouts: Sequence[Layout], options: ReadOptions, fakes: list[Profile
         for place in others
         if place in highest and len({row[place] for row in sample}) == len(sample) > 1
     }
-    fixed = (
-        {columns["quantity"]: _typical(sample, columns["quantity"], 0.5, options)}
-        if "quantity" in columns
-        else {}
-    )
+    fixed = {columns["quantity"]: _typical(sample, columns["quantity"], 0.5, options)} if "quantity" in columns else {}
     if "rating" in columns and (columns["rating"] not in fixed or options.min_rating is not None):
         fixed[columns["rating"]] = _typical(sample, columns["rating"], None, options)
     times = _times_in_order(sample, columns["time"], options) if "time" in columns else []

@@ -31,9 +31,7 @@ LABELS = {"spam": 1, "spammer": 1, "fake": 1, "genuine": 0, "real": 0, "normal":
 
 def write_csv(to: Destination, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """Text comes out as the bytes that were read, and never as a formula for a spreadsheet to run."""
-    safe = (
-        [escape(cell) if isinstance(cell, str) else cell for cell in row] for row in chain([header], rows)
-    )
+    safe = ([escape(cell) if isinstance(cell, str) else cell for cell in row] for row in chain([header], rows))
     lines = Dialect().join(safe)
     if isinstance(to, str | Path):
         write_text(to, lines)
@@ -53,9 +51,7 @@ def profiles(matrix: csr_array) -> list[list[int]]:
 
 def write_fakes(path: Destination, dataset: Dataset, fakes: csr_array) -> None:
     named = zip(fake_ids(dataset, fakes.shape[0]), profiles(fakes), strict=True)
-    write_csv(
-        path, ("user_id", "item_id"), ((user, dataset.items[item]) for user, row in named for item in row)
-    )
+    write_csv(path, ("user_id", "item_id"), ((user, dataset.items[item]) for user, row in named for item in row))
 
 
 def read_fakes(path: str | Path, dataset: Dataset) -> tuple[list[str], csr_array]:
@@ -75,9 +71,7 @@ def read_fakes(path: str | Path, dataset: Dataset) -> tuple[list[str], csr_array
     return ids, pairs.matrix(np.ones(len(pairs.users), bool), (len(ids), len(dataset.items)))
 
 
-def write_top_k(
-    to: Destination, users: Sequence[str], items: Sequence[str], top: NDArray[np.integer]
-) -> None:
+def write_top_k(to: Destination, users: Sequence[str], items: Sequence[str], top: NDArray[np.integer]) -> None:
     lists = zip(users, (row[row >= 0].tolist() for row in top), strict=True)
     rows = ((user, items[item], rank) for user, row in lists for rank, item in enumerate(row, 1))
     write_csv(to, ("user_id", "item_id", "rank"), rows)
@@ -96,9 +90,7 @@ def read_top_k(path: str | Path, dataset: Dataset) -> NDArray[np.int32]:
     users = look_up(dataset.users, log.user_ids)[log.users]
     log.keep &= users >= 0
     if not log.keep.any():
-        raise GpcliError(
-            f"{path} has no list for any user in the data, whose ids look like {dataset.users[0]!r}."
-        )
+        raise GpcliError(f"{path} has no list for any user in the data, whose ids look like {dataset.users[0]!r}.")
     users, items = users[log.keep], _columns(log, dataset, path, dataset.dropped_items)[log.keep]
     keys = np.zeros(len(users))
     if "rating" in layout.columns:
@@ -137,9 +129,7 @@ def _layout(path: str | Path, header: str, options: ReadOptions = LISTS) -> Layo
         raise GpcliError(f"Cannot tell the columns of {path} apart. Give it the header {header}.") from error
 
 
-def _columns(
-    log: Log, dataset: Dataset, path: str | Path, allowed: set[str] | frozenset[str]
-) -> NDArray[np.int32]:
+def _columns(log: Log, dataset: Dataset, path: str | Path, allowed: set[str] | frozenset[str]) -> NDArray[np.int32]:
     """The column of each row's item. Only `allowed` ids may be missing from the data, as -1."""
     columns = look_up(dataset.items, log.item_ids).astype(np.int32)[log.items]
     for place in np.unique(log.items[log.keep & (columns < 0)]):

@@ -38,9 +38,7 @@ def load(source: Source = None, options: ReadOptions = ReadOptions()) -> Dataset
         return _build(sources.from_pairs(source), "array of id pairs", Origin(options=options))
     origin = sources.find_origin(paths, options)
     first, *others = origin.layouts
-    more = (
-        f" and {others[0].file.name if len(others) == 1 else f'{len(others)} more files'}" if others else ""
-    )
+    more = f" and {others[0].file.name if len(others) == 1 else f'{len(others)} more files'}" if others else ""
     return _build(sources.from_files(origin), f"{first.file.name}{more}: {first}", origin)
 
 
@@ -96,9 +94,7 @@ def _split(
     if pairs.times is not None and (untimed := int(np.isnan(pairs.times).sum())) < len(pairs.times):
         notes = ["split 80/20 per user by time", *_note("{} with no time taken as oldest", untimed, "pair")]
     elif origin.options.split == "time":
-        raise GpcliError(
-            "--split time needs times, and none were found. Pass --time-column or --split random."
-        )
+        raise GpcliError("--split time needs times, and none were found. Pass --time-column or --split random.")
     else:
         notes = ["split 80/20 per user at random"]
     return hold_out(pairs, user_ids, item_ids), notes

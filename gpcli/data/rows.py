@@ -102,9 +102,7 @@ def batches(file: Input, dialect: Dialect, line: int = 1) -> Iterator[Batch]:
                 batch.rows.extend(dialect.split(batch.text))
             except csv.Error as error:
                 if "end of data" not in str(error):
-                    raise batch.error(
-                        len(batch.rows), f"a quoted field is broken ({error}). {cure}"
-                    ) from error
+                    raise batch.error(len(batch.rows), f"a quoted field is broken ({error}). {cure}") from error
                 # The block ends inside a quoted field, so that row waits for the next block.
                 lines, whole = _lines(batch.text), count_lines(batch.rows)
                 batch.text, unfinished = "".join(lines[:whole]), "".join(lines[whole:])

@@ -22,9 +22,7 @@ def find_origin(paths: Sequence[str | Path], options: ReadOptions) -> Origin:
     if len(paths) == 1 and str(paths[0]) not in ("-", "") and Path(paths[0]).is_dir():
         origin = _folder(Path(paths[0]), options)
     else:
-        origin = Origin(
-            [find_layout(Input(path, options.encoding), options) for path in paths], None, options
-        )
+        origin = Origin([find_layout(Input(path, options.encoding), options) for path in paths], None, options)
     first = origin.layouts[0]
     for other in origin.layouts[1:]:
         if set(other.columns) - {"user", "item"} != set(first.columns) - {"user", "item"}:
@@ -78,9 +76,7 @@ def from_pairs(pairs: Any) -> Log:
     except ValueError:
         pairs = np.empty(0)
     if pairs.ndim != 2 or pairs.shape[1] != 2:
-        raise GpcliError(
-            "Data must be paths, a SciPy sparse matrix, or an (n, 2) array of user and item ids."
-        )
+        raise GpcliError("Data must be paths, a SciPy sparse matrix, or an (n, 2) array of user and item ids.")
     return Log(*_coded(pairs[:, 0]), *_coded(pairs[:, 1]))
 
 

@@ -89,9 +89,7 @@ class Times:
             "month-first": partial(_date, day_first=False),
         }
         if time_format:
-            pattern = self.readers.get(
-                time_format, lambda text: _seconds(datetime.strptime(text, time_format))
-            )
+            pattern = self.readers.get(time_format, lambda text: _seconds(datetime.strptime(text, time_format)))
             self.readers = {time_format: pattern}
         self.values = {way: array("d") for way in self.readers}
         self.doubt: GpcliError | None = None

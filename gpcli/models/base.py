@@ -19,14 +19,12 @@ Scorer: TypeAlias = Callable[[Array], Array]
 
 @dataclass(frozen=True)
 class ModelSettings(Settings):
-    epochs: int = setting(200, "The most epochs to train.", within=(1, 100_000))
+    epochs: int = setting(40, "The most epochs to train.", within=(1, 100_000))
     patience: int = setting(
-        10, "Stop after this many epochs with no better NDCG; 0 never stops early.", within=(0, 100_000)
+        16, "Stop after this many epochs with no better NDCG; 0 never stops early.", within=(0, 100_000)
     )
-    validate_every: float = setting(2.0, "Epochs between validations.", within=(0.001, 100_000))
-    validation_users: int = setting(
-        3000, "Users sampled for validation; final figures use all.", within=(1, 1 << 31)
-    )
+    validate_every: float = setting(4.0, "Epochs between validations.", within=(0.001, 100_000))
+    validation_users: int = setting(3000, "Users sampled for validation; final figures use all.", within=(1, 1 << 31))
 
 
 @dataclass(frozen=True)
@@ -38,9 +36,7 @@ class FactorSettings(ModelSettings):
 @dataclass(frozen=True)
 class AdamSettings(FactorSettings):
     learning_rate: float = setting(0.01, "Adam's step size.", within=(0, np.inf))
-    half_life: float = setting(
-        20.0, "Epochs in which the step size halves; 0 keeps it constant.", within=(0, np.inf)
-    )
+    half_life: float = setting(20.0, "Epochs in which the step size halves; 0 keeps it constant.", within=(0, np.inf))
     batch_size: int | None = setting(None, "Draws in a step (users, for multivae).", within=(1, 1 << 24))
 
     def rate(self, epoch: float) -> float:
@@ -100,15 +96,9 @@ class Model(ABC, Generic[S]):
             for _ in range(steps):
                 self.step()
                 self.steps += 1
-            size = sum(
-                self.backend.xp.vdot(array, array)
-                for array in self.weights.values()
-                if array.dtype.kind == "f"
-            )
+            size = sum(self.backend.xp.vdot(array, array) for array in self.weights.values() if array.dtype.kind == "f")
         if not float(size) < 1e30:
-            raise GpcliError(
-                f"Training {self.name} diverged: its loss turned NaN or infinite. Lower --learning-rate."
-            )
+            raise GpcliError(f"Training {self.name} diverged: its loss turned NaN or infinite. Lower --learning-rate.")
 
     def normal(self, name: str, deviation: float, *shape: int) -> Array:
         """Make weights from N(0, deviation²), the same on every backend."""

@@ -14,11 +14,9 @@ SOLVER_STEPS = 3
 @dataclass(frozen=True)
 class AlsSettings(FactorSettings):
     epochs: int = 30
-    patience: int = 4
-    l2: float = 20.0
-    confidence: float = setting(
-        20.0, "ALS: weight c of an observed pair; others have 1.", within=(1.001, 1_000_000)
-    )
+    patience: int = 8
+    l2: float = 25.0
+    confidence: float = setting(20.0, "ALS: weight c of an observed pair; others have 1.", within=(1.001, 1_000_000))
 
 
 class ImplicitAls(Model[AlsSettings]):

@@ -14,9 +14,7 @@ from gpcli_backends import Array, Backend
 class KnnSettings(ModelSettings):
     epochs: int = 1
     neighbours: int = setting(200, "Item-kNN: neighbours kept for each item.", within=(1, 10_000))
-    shrinkage: float = setting(
-        10.0, "Item-kNN: damps similarities that rest on few users.", within=(0, 1_000_000)
-    )
+    shrinkage: float = setting(10.0, "Item-kNN: damps similarities that rest on few users.", within=(0, 1_000_000))
 
 
 class ItemKnn(Model[KnnSettings]):
@@ -58,13 +56,9 @@ class ItemKnn(Model[KnnSettings]):
         backend = self.backend
         neighbours, values = (backend.to_host(self.weights[name]) for name in ("neighbours", "similarities"))
         items, k = neighbours.shape
-        votes = csr_array(
-            (values.ravel(), neighbours.ravel(), np.arange(items + 1) * k), shape=(items, items)
-        )
+        votes = csr_array((values.ravel(), neighbours.ravel(), np.arange(items + 1) * k), shape=(items, items))
 
         def score(users: Array) -> Array:
-            return backend.xp.asarray(
-                (self.user_items[backend.to_host(users)] @ votes).toarray(), backend.dtype
-            )
+            return backend.xp.asarray((self.user_items[backend.to_host(users)] @ votes).toarray(), backend.dtype)
 
         return score

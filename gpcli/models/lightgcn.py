@@ -16,7 +16,9 @@ from gpcli_backends import Array, Backend
 
 @dataclass(frozen=True)
 class LightGcnSettings(SampledSettings):
-    learning_rate: float = 0.03
+    epochs: int = 90
+    learning_rate: float = 0.05
+    half_life: float = 30.0
     l2: float = 0.001
     graph_layers: int = setting(3, "LightGCN: hops of smoothing.", within=(1, 16))
 
@@ -25,9 +27,7 @@ class LightGcn(Factorisation[LightGcnSettings]):
     name, settings_class, usual_steps, tables = "lightgcn", LightGcnSettings, 8, 8
     paper = PAPER_VICTIM | {"l2": 1e-5, "batch_size": 16384}
 
-    def __init__(
-        self, user_items: csr_array, settings: LightGcnSettings, backend: Backend, seed: int
-    ) -> None:
+    def __init__(self, user_items: csr_array, settings: LightGcnSettings, backend: Backend, seed: int) -> None:
         super().__init__(user_items, settings, backend, seed)
         self._graph = backend.sparse(normalised_adjacency(user_items, backend.dtype)[0])
         self._spare = [backend.zeros(*self.adam.weights.shape) for _ in range(2)]

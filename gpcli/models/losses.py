@@ -36,7 +36,7 @@ def adversarial(
     """
     xp = backend.xp
     positives, negatives = xp.ascontiguousarray(items[:, 0]), xp.ascontiguousarray(items[:, 1])
-    squares, scores = xp.einsum("nd,nd->n", table, table), backend.pair_dots(table, users, items)
+    squares, scores = (table * table).sum(axis=1), backend.pair_dots(table, users, items)
     overlap = backend.pair_dots(table, positives, negatives[:, None])[:, 0]
     user_size = xp.sqrt(xp.maximum(squares[users], 1e-12))
     gap_size = xp.sqrt(xp.maximum(squares[positives] + squares[negatives] - 2 * overlap, 1e-12))

@@ -61,7 +61,10 @@ class Factorisation(SampledModel[S]):
 
 @dataclass(frozen=True)
 class BceSettings(SampledSettings):
+    epochs: int = 50
     l2: float = 0.007
+    learning_rate: float = 0.03
+    half_life: float = 12.0
 
 
 class MfBce(Factorisation[BceSettings]):
@@ -74,10 +77,10 @@ class MfBce(Factorisation[BceSettings]):
 
 @dataclass(frozen=True)
 class BprSettings(SampledSettings):
+    epochs: int = 80
+    patience: int = 24
     l2: float = 0.005
-    learning_rate: float = 0.015
-    validate_every: float = 4.0
-    patience: int = 16
+    learning_rate: float = 0.04
 
 
 class MfBpr(Factorisation[BprSettings]):
@@ -103,6 +106,4 @@ class MfApr(Factorisation[AprSettings]):
     def add_gradient(self, table: Array, out: Array) -> None:
         batch, settings = self.batch(), self.settings
         losses.bpr(self.backend, table, *batch, settings.l2, out)
-        losses.adversarial(
-            self.backend, table, *batch, settings.adversarial_weight, settings.adversarial_radius, out
-        )
+        losses.adversarial(self.backend, table, *batch, settings.adversarial_weight, settings.adversarial_radius, out)

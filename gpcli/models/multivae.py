@@ -110,21 +110,15 @@ class MultiVae(Model[VaeSettings]):
     def backward(self, group: Group, chances: Array, noise: Array, beta: float) -> None:
         """L = likelihood + β · mean of ½ Σ (μ² + σ² − 1 − log σ²) + λ‖weights‖², at z = μ + σ·noise."""
         backend, xp, dropout = self.backend, self.backend.xp, self.settings.dropout
-        encoded = self._encode(
-            backend.keep_edges(group.by_user, chances, group.entries, dropout), 1 / (1 - dropout)
-        )
+        encoded = self._encode(backend.keep_edges(group.by_user, chances, group.entries, dropout), 1 / (1 - dropout))
         mean, deviation = self._layer("mean", encoded), xp.exp(self._layer("log_variance", encoded) / 2)
         latent = mean + deviation * noise
         decoded = xp.tanh(self._layer("decoder", latent))
 
-        on_latent = self._back(
-            "decoder", latent, self._back_from_likelihood(group, decoded) * (1 - decoded**2)
-        )
+        on_latent = self._back("decoder", latent, self._back_from_likelihood(group, decoded) * (1 - decoded**2))
         beta /= len(noise)
         slopes = self._back("mean", encoded, on_latent + beta * mean)
-        slopes += self._back(
-            "log_variance", encoded, (on_latent * noise * deviation + beta * (deviation**2 - 1)) / 2
-        )
+        slopes += self._back("log_variance", encoded, (on_latent * noise * deviation + beta * (deviation**2 - 1)) / 2)
         slopes *= 1 - encoded**2
         kept, first = (
             backend.keep_edges(group.by_item, chances, group.mirrored, dropout),

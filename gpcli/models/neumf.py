@@ -111,7 +111,7 @@ class NeuMf(SampledModel[NeuMfSettings]):
             on_first = on_second @ w["second_layer"].T
             on_first *= xp.maximum(xp.sign(first), LEAK)
             small = {
-                "mlp_output": xp.einsum("pd,pd->d", on_weighted, second) * (self._only != "product"),
+                "mlp_output": (on_weighted * second).sum(axis=0) * (self._only != "product"),
                 "second_layer": first.T @ on_second,
                 "second_bias": on_second.sum(axis=0),
             }
@@ -134,9 +134,7 @@ class NeuMf(SampledModel[NeuMfSettings]):
         on_products *= products
         backend.pair_gradients(products, users, items, slopes, on_products)
         if self._only != "mlp":
-            g["product_output"] += (on_products[: self._users] * w["product_table"][: self._users]).sum(
-                axis=0
-            )
+            g["product_output"] += (on_products[: self._users] * w["product_table"][: self._users]).sum(axis=0)
         on_products[: self._users] *= w["product_output"] * (self._only != "mlp")
         for name in self.sides:
             decay = 2 * self.settings.l2

@@ -39,18 +39,14 @@ class Recipe:
 
     @classmethod
     def surrogate(cls, name: str, values: Mapping[str, Any], paper: bool, gp: bool) -> Self:
-        return cls.of(
-            name, {**PAPER_SURROGATE, **values} if paper and name == "mf-bce" else values, paper, gp
-        )
+        return cls.of(name, {**PAPER_SURROGATE, **values} if paper and name == "mf-bce" else values, paper, gp)
 
     def build(self, user_items: csr_array, backend: Backend, seed: int, warm: bool = False) -> Model[Any]:
         """`warm` says that trained weights are about to be copied in."""
         self.check_memory(user_items, backend)
         model = self.kind(user_items, self.settings, backend, seed)
         if self.passing and isinstance(model, Factorisation):
-            model.schedule = PassingSchedule(
-                user_items, self.passing, model.settings.learning_rate, backend, warm
-            )
+            model.schedule = PassingSchedule(user_items, self.passing, model.settings.learning_rate, backend, warm)
         return model
 
     def check_memory(self, user_items: csr_array, backend: Backend, fake_users: int = 0) -> None:

@@ -24,9 +24,7 @@ class Sampler:
     ) -> None:
         lengths = np.diff(user_items.indptr)
         # A user who has every item has no negative, and nothing left to rank.
-        chances = (
-            (lengths if by == "interaction" else lengths > 0) * (lengths < user_items.shape[1]) * emphasis
-        )
+        chances = (lengths if by == "interaction" else lengths > 0) * (lengths < user_items.shape[1]) * emphasis
         if not chances.any():
             raise GpcliError("There is nothing to learn: every user has all of the items or none of them.")
         self.epoch_draws = max(int((lengths * emphasis).sum()) // scale, 1)
@@ -59,9 +57,7 @@ class SampledModel(Model[S]):
         self.emphasise()
 
     def emphasise(self, emphasis: Array = 1, scale: int = 1) -> None:
-        self.sampler = Sampler(
-            self.user_items, self.settings.sampling, self.backend, self.seed, emphasis, scale
-        )
+        self.sampler = Sampler(self.user_items, self.settings.sampling, self.backend, self.seed, emphasis, scale)
         self.steps_per_epoch = -(-self.sampler.epoch_draws // self.batch_size)
 
     def chosen(self) -> dict[str, Value]:

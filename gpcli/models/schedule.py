@@ -33,9 +33,7 @@ class PassingSettings(Settings):
         f"GP: run on the first N steps only; 0 is all. Default: {OPENING_STEPS}, or all with --gp-share.",
         within=(0, 1 << 40),
     )
-    gp_learning_rate: float | None = setting(
-        None, "GP: Adam's step size on passed steps.", within=(0, np.inf)
-    )
+    gp_learning_rate: float | None = setting(None, "GP: Adam's step size on passed steps.", within=(0, np.inf))
     gp_momentum: float | None = setting(None, "GP: Adam's β₁ on passed steps.", within=(0, 0.999))
 
     paper: ClassVar[Mapping[str, Value]] = {
@@ -50,11 +48,7 @@ class PassingSchedule:
     def __init__(
         self, user_items: csr_array, settings: PassingSettings, rate: float, backend: Backend, warm: bool
     ) -> None:
-        brief = (
-            settings.gp_share == 1
-            if settings.gp_steps is None
-            else 0 < settings.gp_steps <= 2 * OPENING_STEPS
-        )
+        brief = settings.gp_share == 1 if settings.gp_steps is None else 0 < settings.gp_steps <= 2 * OPENING_STEPS
         # Large steps would wipe out trained weights, and would never settle if they went on.
         opening = brief and not warm
         density = user_items.nnz / (user_items.shape[0] * user_items.shape[1])

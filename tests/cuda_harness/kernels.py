@@ -62,9 +62,7 @@ class RawModule:
             (blocks,), (threads,) = grid, block
             if not (0 < blocks < 2**31 and 0 < threads <= 1024 and threads % 32 == 0):
                 raise KernelFault(f"{name} cannot run as {blocks} blocks of {threads}")
-            values = [
-                as_parameter(*wanted, given) for wanted, given in zip(signatures[name], args, strict=True)
-            ]
+            values = [as_parameter(*wanted, given) for wanted, given in zip(signatures[name], args, strict=True)]
             addresses = (ctypes.c_void_p * len(values))(*(value.ctypes.data for value in values))
             if fault := library.launch(library[f"call_{name}"], blocks, threads, addresses):
                 raise KernelFault(f"{name}: {fault.decode()}")
