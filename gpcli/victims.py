@@ -9,15 +9,19 @@ from scipy.sparse import csr_array, vstack
 
 from gpcli.data import Dataset
 from gpcli.data.lists import profiles
+from gpcli.detectors import DEFAULT_DETECTOR, DETECTORS
 from gpcli.fitting import fit
-from gpcli.graph import from_rows
+from gpcli.graph import binary, from_rows
 from gpcli.metrics import hit_ratio, recall_and_ndcg, top_k
 from gpcli.models import MODELS
 from gpcli.models.recipe import Recipe
 from gpcli.run import Run
-from gpcli.seeds import derive
+from gpcli.seeds import derive, fingerprint
 from gpcli.settings import Settings, look_up
 from gpcli_backends import Array
+
+_flagged: dict[str, Array] = {}
+"""The flagged rows of each matrix, so that its victims and repeats share one detection."""
 
 
 @dataclass(frozen=True)
@@ -33,12 +37,9 @@ class Outcome:
 def victim_recipes(names: Sequence[str], values: Mapping[str, Any], data: Dataset, run: Run) -> list[Recipe]:
     """Each setting goes to the victims that have it."""
     known = {name: look_up(MODELS, name, "victim").settings_class.described() for name in names}
-    Settings.of(
-        " or ".join(known), {key: None for key in values if not any(key in own for own in known.values())}
-    )
+    Settings.of(" or ".join(known), {key: None for key in values if not any(key in own for own in known.values())})
     recipes = [
-        Recipe.of(name, {k: v for k, v in values.items() if k in own}, bool(run.preset))
-        for name, own in known.items()
+        Recipe.of(name, {k: v for k, v in values.items() if k in own}, bool(run.preset)) for name, own in known.items()
     ]
     for recipe in recipes:
         recipe.check_memory(data.train, run.device())
@@ -52,6 +53,13 @@ def seen_by_victim(fakes: csr_array, share: float, seed: int, repeat: int) -> cs
     return from_rows(kept, fakes.shape[1])
 
 
+def defended(user_items: csr_array) -> csr_array:
+    """The same matrix, with the rows of the flagged accounts empty."""
+    if (name := fingerprint(user_items)) not in _flagged:
+        _flagged[name] = np.flatnonzero(DETECTORS[DEFAULT_DETECTOR](user_items).flagged)
+    return binary(user_items * ~np.isin(np.arange(user_items.shape[0]), _flagged[name])[:, None])
+
+
 def trial(
     data: Dataset,
     fakes: csr_array,
@@ -63,6 +71,7 @@ def trial(
 ) -> Outcome:
     """Train on real and fake users, less the flagged accounts if `defend`, and measure on all real users."""
     user_items = vstack([data.train, fakes], format="csr")
+    user_items = defended(user_items) if defend else user_items
     model = recipe.build(user_items, run.device(), derive(run.seed, "victim", repeat))
     fit(model, data.held_out, run.k, run.progress)
     top = top_k(model, np.arange(len(data.users)), run.k, data.train, run.progress)
