@@ -32,6 +32,8 @@ ROWS = {
 }
 ABLATIONS = {
     "search-no-gp": ("search", {"gp": False}, False),
+    "search-one-audience": ("search", {"audiences": 1}, False),
+    "search-whole-budget": ("search", {"tune_length": False}, False),
 }
 VICTIMS = ("mf-bpr", "mf-apr", "mf-bce", "lightgcn", "multivae", "neumf")
 

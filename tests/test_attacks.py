@@ -19,7 +19,7 @@ from gpcli_backends.scipy_backend import ScipyBackend
 from support import assert_close, finite_differences, random_graph, random_table
 
 SMALL = gpcli.load(np.column_stack(demo_pairs(users=150, items=200, mean_length=14, communities=4)))
-QUICK = {"search": {"trials": 5}, "pga": {"rounds": 2}, "revadv": {"rounds": 2}, "dpa2dl": {"step": 2}}
+QUICK = {"search": {"audiences": 3}, "pga": {"rounds": 2}, "revadv": {"rounds": 2}, "dpa2dl": {"step": 2}}
 EXACT = ScipyBackend(dtype=np.float64)
 
 

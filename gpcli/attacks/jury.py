@@ -1,57 +1,33 @@
 """Surrogates of three kinds that say how far a set of fake users would push the targets."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from gpcli.attacks.base import Task
+from gpcli.attacks.base import Profiles, Task
 from gpcli.metrics import hit_ratio, top_k
 from gpcli.models.base import Model
 from gpcli.models.recipe import Recipe
+from gpcli.settings import Value
 from gpcli_backends import Array
 
-JUDGED_USERS, STEPS_PER_EPOCH = 2500, 10
+JUDGED_USERS = 4000
+SURROGATES: dict[str, dict[str, Value]] = {
+    "mf-bce": {"epochs": 14, "learning_rate": 0.04, "half_life": 4.5},
+    "mf-bpr": {"epochs": 32, "learning_rate": 0.05, "half_life": 10.0},
+}
+# Large steps let a trained model set the fake users apart, as training afresh would.
+SCREENING: dict[str, Value] = {"epochs": 4, "learning_rate": 0.1, "half_life": 1.5}
 SMALLEST_RATIO = 0.002
-
-
-def trained(
-    name: str, settings: dict[str, Any], user_items: csr_array, task: Task, gp: bool = False, start: Array | None = None
-) -> Model[Any]:
-    model = Recipe.of(name, settings, gp=gp).build(user_items, task.backend, task.seed)
-    if start is not None:
-        (real, items), table = task.user_items.shape, model.weights["table"]
-        table[:real], table[-items:] = start[:real], start[real:]
-    model.advance(model.settings.epochs * model.steps_per_epoch)
-    return model
-
-
-class FactorJudge:
-    """Trains once on the real data, and goes on from there for each candidate.
-
-    Retraining starts with large steps. They let it set the fake users apart, as training afresh would.
-    """
-
-    def __init__(self, name: str, task: Task, users: Array, gp: bool, epochs: int, further_epochs: int) -> None:
-        self.name, self.task, self.users = name, task, users
-        self.table = trained(name, {"epochs": epochs, "half_life": epochs / 3}, task.user_items, task, gp).weights[
-            "table"
-        ]
-        # The same batch size for every candidate, so that all meet the same draws.
-        batch_size = min(-(-(task.user_items.nnz + task.fake_users * task.budget) // STEPS_PER_EPOCH), 1 << 19)
-        self._further = {"epochs": further_epochs, "learning_rate": 0.07, "half_life": 1.5, "batch_size": batch_size}
-
-    def __call__(self, poisoned: csr_array) -> float:
-        task, model = self.task, trained(self.name, self._further, poisoned, self.task, start=self.table)
-        return hit_ratio(top_k(model, self.users, task.k, task.user_items), task.user_items[self.users], task.targets)
 
 
 class NeighbourJudge:
     """Item-kNN, in which only the targets' similarities change."""
 
     def __init__(self, task: Task, users: Array) -> None:
-        backend, model = task.backend, trained("itemknn", {}, task.user_items, task)
+        backend, model = task.backend, Recipe.of("itemknn", {}).build(task.user_items, task.backend, task.seed)
+        model.advance(1)
         self.task, self._shrinkage, self._owned = task, model.settings.shrinkage, task.user_items[users]
         self._weakest_neighbour = backend.to_host(model.weights["similarities"])[:, -1:]
         score, last = model.scorer(), top_k(model, users, task.k, task.user_items)[:, -1]
@@ -70,21 +46,36 @@ class NeighbourJudge:
 
 class Jury:
     def __init__(self, task: Task, gp: bool) -> None:
-        users = np.sort(task.random("judged").permutation(task.user_items.shape[0])[:JUDGED_USERS])
-        ranker = FactorJudge("mf-bpr", task, users, gp, epochs=32, further_epochs=5)
-        classifier = FactorJudge("mf-bce", task, users, gp, epochs=12, further_epochs=4)
-        self.tables = [task.backend.to_host(judge.table) for judge in (ranker, classifier)]
-        self._judges: list[Callable[[csr_array], float]] = [ranker, classifier, NeighbourJudge(task, users)]
+        self.task, self.gp = task, gp
+        self._users = np.sort(task.random("judged").permutation(task.user_items.shape[0])[:JUDGED_USERS])
+        self._neighbours = NeighbourJudge(task, self._users)
+        self.tables = {name: self._afresh(name, task.user_items).weights["table"] for name in SURROGATES}
 
-    def hit_ratios(self, poisoned: csr_array) -> Array:
-        return np.array([judge(poisoned) for judge in self._judges])
+    def screen(self, profiles: Profiles) -> Array:
+        """A quick, rough score, from going on with the trained MF-BCE."""
+        task, (real, items) = self.task, self.task.user_items.shape
+        batch_size = min(-(-task.user_items.nnz // 10), 1 << 19)
+        recipe = Recipe.of("mf-bce", SCREENING | {"batch_size": batch_size})
+        model, start = recipe.build(task.poisoned(profiles), task.backend, task.seed), self.tables["mf-bce"]
+        model.weights["table"][:real], model.weights["table"][-items:] = start[:real], start[real:]
+        model.advance(model.settings.epochs * model.steps_per_epoch)
+        return np.array(self._hit_ratio(model))
 
+    def judge(self, profiles: Profiles) -> Array:
+        """A geometric mean of hit ratios, so that a candidate must move every judge and its effect transfers.
 
-def verdict(hit_ratios: Array) -> float:
-    """A geometric mean, so that a candidate must move every judge and its effect transfers.
+        Item-kNN is the easiest to move, so it counts only where it lags, as it does with short profiles.
+        """
+        poisoned = self.task.poisoned(profiles)
+        ratios = [self._hit_ratio(self._afresh(name, poisoned)) for name in SURROGATES]
+        *factors, neighbours = np.log(np.array([*ratios, self._neighbours(poisoned)]) + SMALLEST_RATIO)
+        return np.array(sum(factors) + 0.3 * min(neighbours, np.mean(factors)))
 
-    BCE leads, as its retraining is by far the least noisy. Item-kNN is the easiest to move, so it counts
-    only where it lags, as it does with short profiles.
-    """
-    ranker, classifier, neighbours = np.log(hit_ratios + SMALLEST_RATIO)
-    return float(classifier + 0.3 * ranker + 0.25 * min(neighbours, classifier))
+    def _afresh(self, name: str, user_items: csr_array) -> Model[Any]:
+        model = Recipe.of(name, SURROGATES[name], gp=self.gp).build(user_items, self.task.backend, self.task.seed)
+        model.advance(model.settings.epochs * model.steps_per_epoch)
+        return model
+
+    def _hit_ratio(self, model: Model[Any]) -> float:
+        task, users = self.task, self._users
+        return hit_ratio(top_k(model, users, task.k, task.user_items), task.user_items[users], task.targets)

@@ -4,17 +4,20 @@ A recommender limits the damage of unusual accounts by giving them and their tar
 own, where no real user is. So every candidate is judged by really retraining surrogates on it.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache
 
 import numpy as np
 
-from gpcli.attacks.audiences import Audiences, Plan
+from gpcli.attacks.audiences import audiences, imitate
 from gpcli.attacks.base import Attack, Profiles, Task
-from gpcli.attacks.jury import Jury, verdict
+from gpcli.attacks.jury import Jury
+from gpcli.progress import track
 from gpcli.settings import setting
 from gpcli_backends import Array
+
+SCREENED_PER_FINALIST, LENGTH_STRIDE = 7, 1.4
 
 
 @dataclass(frozen=True)
@@ -22,58 +25,37 @@ class Search(Attack):
     name = "search"
 
     gp: bool = setting(True, "Train the surrogates with Gradient Passing.")
-    trials: int | None = setting(
-        None, "Search: candidates to retrain on. Default: 16 to 80, by the data's size.", within=(1, 10_000)
+    audiences: int | None = setting(
+        None, "Search: audiences to try. Default: 8 to 63, by the data's size.", within=(1, 1000)
     )
+    tune_length: bool = setting(True, "Search: choose the profile length, rather than use the whole budget.")
 
     def __call__(self, task: Task) -> Profiles:
         if not task.fillers:
             return [task.targets] * task.fake_users
-        users, interactions = task.user_items.shape[0], task.user_items.nnz
-        total = self.trials or int(np.clip(min(users // 100, 4e8 // interactions), 16, 80))
-        trials = Trials(task, Jury(task, self.gp), total)
-        audiences, fillers = trials.audiences, -(-task.fillers // 2)
+        task.progress("Training surrogates", 0, 1)
+        jury, (users, _) = Jury(task, self.gp), task.user_items.shape
+        tastes, scores = (task.backend.to_host(jury.tables[name]) for name in ("mf-bce", "mf-bpr"))
+        count = self.audiences or int(np.clip(min(users // 150, 2e8 // task.user_items.nnz), 8, 63))
+        candidates = audiences(task, tastes, count)
+        task.progress("Training surrogates", 1, 1)
 
-        everyone = audiences.around(np.arange(users), Plan((), 1.0, fillers))
-        own = audiences.around(task.user_items[:, task.targets].nonzero()[0], Plan((), 0.1, fillers))
-        # k-means often joins two communities, so it runs at several sizes.
-        counts = (max(round(total * part), 2) for part in (0.15, 0.2, 0.25, 0.12, 0.3))
-        trials.judge(
-            [own, everyone, *(plan for count in counts for plan in audiences.split(everyone, count))],
-            round(0.65 * total),
+        @cache
+        def merit(test: Callable[[Profiles], Array], audience: int, fillers: int) -> float:
+            return float(task.journal.remember(lambda: test(imitate(task, scores, candidates[audience], fillers))))
+
+        fillers = -(-task.fillers // 2) if self.tune_length else task.fillers
+        screened = track(task.progress, "Screening audiences", range(len(candidates)))
+        ranked = sorted((-merit(jury.screen, audience, fillers), audience) for audience in screened)
+        finalists = [audience for _, audience in ranked[: max(count // SCREENED_PER_FINALIST, 2)]]
+        best = max(
+            track(task.progress, "Judging audiences", finalists), key=lambda each: merit(jury.judge, each, fillers)
         )
-        trials.explore(audiences.nearby, round(0.8 * total))
-        trials.explore(audiences.restyled, total)
-        task.progress("Searching", total, total)
-        best = max(trials.scores, key=trials.scores.__getitem__)
-        self.log.append((best, trials))
-        return audiences.profiles(best)
 
-    log = []
-
-
-class Trials:
-    def __init__(self, task: Task, jury: Jury, total: int) -> None:
-        self.task, self.jury, self.total = task, jury, total
-        self.audiences = Audiences(task, *jury.tables)
-        self.scores: dict[Plan, float] = {}
-        self.detail = {}
-
-    def judge(self, plans: Iterable[Plan], limit: int) -> None:
-        """Score the plans that are new, until `limit` trials have been used in all."""
-        for plan in plans:
-            if len(self.scores) < limit and not any(map(plan.resembles, self.scores)):
-                self.task.progress("Searching", len(self.scores), self.total)
-                ratios = self.task.journal.remember(partial(self._hit_ratios, plan))
-                self.scores[plan] = verdict(ratios)
-                self.detail[plan] = ratios
-
-    def explore(self, neighbours: Callable[[Plan], list[Plan]], limit: int) -> None:
-        """Best first: keep trying the neighbours of the best plan whose neighbours are untried."""
-        tried: set[Plan] = set()
-        while len(self.scores) < limit and (waiting := [plan for plan in self.scores if plan not in tried]):
-            tried.add(plan := max(waiting, key=self.scores.__getitem__))
-            self.judge(neighbours(plan), limit)
-
-    def _hit_ratios(self, plan: Plan) -> Array:
-        return self.jury.hit_ratios(self.task.poisoned(self.audiences.profiles(plan)))
+        for stride in track(task.progress, "Choosing a length", (1 / LENGTH_STRIDE, LENGTH_STRIDE) * self.tune_length):
+            while True:
+                other = int(np.clip(round(fillers * stride), 1, task.fillers))
+                if merit(jury.judge, best, other) <= merit(jury.judge, best, fillers):
+                    break
+                fillers = other
+        return imitate(task, scores, candidates[best], fillers)
