@@ -42,11 +42,11 @@ def figures(found):
 @click.option("--attack", "attacks", multiple=True, default=("random", "bandwagon", "dpa2dl", "search"))
 @click.option("--targets", default=5, help="How many.")
 @click.option("--fake-users", default="1%")
-@click.option("--trials", type=int, help="For the search attack.")
+@click.option("--audiences", type=int, help="Fewer make the search attack quicker.")
 @click.option("--victim", "victims", multiple=True, help="Also measure the defence.")
 @click.option("--labels", help="Score against these, with no attack.")
 @click.option("--seed", default=1)
-def main(data, out, attacks, targets, fake_users, trials, victims, labels, seed):
+def main(data, out, attacks, targets, fake_users, audiences, victims, labels, seed):
     dataset, run, made = gpcli.load(data), Run(seed=seed), {}
     ids = np.random.default_rng(seed).choice(dataset.items, targets, replace=False).tolist()
     columns = find_targets(dataset, ids)[1]
@@ -55,9 +55,9 @@ def main(data, out, attacks, targets, fake_users, trials, victims, labels, seed)
     header = "AUC", "flagged", "precision", "recall"
     machine.row("attack", *header, "seconds", "AUC, lengths varied", *(f"PCA {each}" for each in header))
     for attack in ("none", *(() if labels else attacks)):
-        uneven, settings = "-", {"trials": trials} if attack == "search" else {}
+        uneven, settings = "-", {"audiences": audiences} if attack == "search" else {}
         if attack != "none":
-            path = out / f"{attack}-{targets}-{fake_users}-{settings.get('trials')}-{seed}.csv"
+            path = out / f"{attack}-{targets}-{fake_users}-{settings.get('audiences')}-{seed}.csv"
             if not path.exists():
                 job = {"targets": ids, "method": attack, "fake_users": fake_users, "seed": seed}
                 gpcli.attack(dataset, evaluate=False, out=path, **job, **settings)

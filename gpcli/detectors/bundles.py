@@ -24,7 +24,8 @@ def bundles(user_items: csr_array) -> tuple[Array, csr_array]:
     short.eliminate_zeros()
     by_item, holders = short.T.tocsr(), short.sum(axis=0, dtype=float)
     evidence, members = np.zeros(len(holders)), []
-    for part in cut(len(holders), 256):
+    # Each block costs a pass over all items and accounts, so their number is capped.
+    for part in cut(len(holders), max(256, len(holders) // 128)):
         pairs = (by_item[part] @ short).tocoo()
         item, other, both = (each[pairs.data > 2] for each in (pairs.row + part.start, pairs.col, pairs.data))
         # The share of the item's holders who have the other, less one for luck, and less if it is popular.
