@@ -51,7 +51,7 @@ def print_table(audits, labels, victims):
             before["none", each.victim, place] = each.effect.hit_ratio_before
             after[each.method, each.victim, place] = each.effect.hit_ratio_after
     ratios, sets = before | after, range(len(audits))
-    machine.row("attack", *victims, "mean", "sd of sets", "rise", "seconds")
+    machine.header("attack", *victims, "mean", "sd of sets", "rise", "seconds")
     for label in ("none", *labels):
         by_victim = [100 * fmean(ratios[label, victim, place] for place in sets) for victim in victims]
         by_set = [100 * fmean(ratios[label, victim, place] for victim in victims) for place in sets]

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from gpcli.data import Dataset as Dataset
     from gpcli.data import ReadOptions as ReadOptions
     from gpcli.data import load as load
+    from gpcli.detection import detect as detect
     from gpcli.errors import GpcliError as GpcliError
     from gpcli.evaluation import evaluate as evaluate
     from gpcli.inspecting import info as info
@@ -28,6 +29,7 @@ _HOMES = {
     "Task": "attacks.base",
     "attack": "attacking",
     "audit": "auditing",
+    "detect": "detection",
     "evaluate": "evaluation",
     "info": "inspecting",
     "load": "data",

@@ -8,7 +8,7 @@ from typing import Self
 from scipy.special import stdtrit
 
 from gpcli.victims import Outcome
-from gpcli.wording import change
+from gpcli.wording import change, percent
 
 
 def mean(values: Sequence[float | None]) -> float | None:
@@ -49,6 +49,11 @@ class Effect:
     @property
     def change(self) -> str:
         return change(self.rise, self.within_noise)
+
+    def hit_ratios(self) -> list[str]:
+        """Before, after and, where it was measured, defended."""
+        shown = [percent(self.hit_ratio_before, self.spread_before), percent(self.hit_ratio_after, self.spread_after)]
+        return shown if self.hit_ratio_defended is None else [*shown, percent(self.hit_ratio_defended)]
 
     @classmethod
     def of(cls, before: Sequence[Outcome], after: Sequence[Outcome], defended: Sequence[Outcome] = ()) -> Self:

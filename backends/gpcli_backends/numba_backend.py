@@ -1,5 +1,6 @@
 """The fast CPU backend: it launches `numba_kernels`, compiled once for each row width and cached on disk."""
 
+import os
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,6 +16,8 @@ from gpcli_backends.base import Array, Backend, Sparse
 from gpcli_backends.numba_rows import as_rows
 from gpcli_backends.scipy_backend import ScipyBackend
 
+# By default OpenMP's idle threads spin for milliseconds, which starves the threads that score.
+os.environ.setdefault("GOMP_SPINCOUNT", "10000")
 # Numba's fallback thread pool aborts the process when two threads launch at once.
 _launching = threading.Lock()
 _compiling = event.TimingListener()

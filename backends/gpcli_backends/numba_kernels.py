@@ -16,6 +16,7 @@ from gpcli_backends.numba_rows import dot, is_zero, load, plus, store, times, tr
 
 F = TypeVar("F", bound=Callable[..., Any])
 unsigned = np.uint64
+WINDOW = 64
 
 
 def serial(function: F) -> F:
@@ -228,6 +229,24 @@ def choose(key: Any, counter: Any, choices: int) -> Any:
     return np.int64((bits ^ (bits >> unsigned(31))) % unsigned(choices))
 
 
+@serial
+def owned_below(indices: Array, start: int, owned: int, rank: int) -> int:
+    """How many of a row's own columns lie below its missing column of this rank."""
+    below, roomy = 0, start + owned + WINDOW <= len(indices)
+    while owned > (WINDOW if roomy else 1):
+        half = owned >> 1
+        below += half & ((indices[unsigned(start + below + half)] - (below + half) - rank - 1) >> 63)
+        owned -= half
+    if not roomy:
+        return below + int(indices[start + below] - below <= rank)
+    # A loop of fixed length becomes a few SIMD compares, with no branch to mispredict.
+    count, limit, length = np.int32(0), np.int32(rank + below), np.int32(owned)
+    for place in range(WINDOW):
+        gaps = np.int32(indices[unsigned(start + below) + unsigned(place)] - place)
+        count = np.int32(count + ((np.int32(place) < length) & (gaps <= limit)))
+    return below + int(count)
+
+
 @parallel
 def sample(
     parts: int,
@@ -240,24 +259,18 @@ def sample(
     users: Array,
     items: Array,
 ) -> None:
-    width = items.shape[1]
+    width, first_item = items.shape[1], len(starts)
     for part in prange(parts):
         # Two passes, so that the processor can overlap many draws' cache misses.
         for draw in share(len(users), part, parts):
-            counter = np.int64(draw) * (1 + width)
-            user = pool[choose(key, counter, len(pool))]
-            users[draw] = user
-            items[draw, 0] = len(starts) + indices[starts[user] + choose(key, counter + 1, ends[user] - starts[user])]
+            users[draw] = pool[choose(key, np.int64(draw) * (1 + width), len(pool))]
         for draw in share(len(users), part, parts):
-            own = indices[starts[users[draw]] : ends[users[draw]]]
+            user, counter = unsigned(users[draw]), np.int64(draw) * (1 + width) + 1
+            start, owned = starts[user], ends[user] - starts[user]
+            items[draw, 0] = first_item + indices[unsigned(start + choose(key, counter, owned))]
             for slot in range(1, width):
-                rank = choose(key, np.int64(draw) * (1 + width) + 1 + slot, columns - len(own))
-                below, left = 0, len(own)
-                while left > 1:
-                    half = left >> 1
-                    below += half & ((own[unsigned(below + half)] - (below + half) - rank - 1) >> 63)
-                    left -= half
-                items[draw, slot] = len(starts) + rank + below + (own[unsigned(below)] - below <= rank)
+                rank = choose(key, counter + slot, columns - owned)
+                items[draw, slot] = first_item + rank + owned_below(indices, start, owned, rank)
 
 
 @serial

@@ -4,8 +4,9 @@ A recommender limits the damage of unusual accounts by giving them and their tar
 own, where no real user is. So every candidate is judged by really retraining surrogates on it.
 """
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -18,6 +19,7 @@ from gpcli.settings import setting
 from gpcli_backends import Array
 
 SCREENED_PER_FINALIST, LENGTH_STRIDE = 7, 1.4
+MOST_INTERACTIONS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,11 @@ class Search(Attack):
     def __call__(self, task: Task) -> Profiles:
         if not task.fillers:
             return [task.targets] * task.fake_users
+        wanted, task = task.fake_users, _scaled_down(task)
         task.progress("Training surrogates", 0, 1)
         jury, (users, _) = Jury(task, self.gp), task.user_items.shape
         tastes, scores = (task.backend.to_host(jury.tables[name]) for name in ("mf-bce", "mf-bpr"))
-        count = self.audiences or int(np.clip(min(users // 150, 2e8 // task.user_items.nnz), 8, 63))
+        count = self.audiences or int(np.clip(min(users // 150, 6e7 // task.user_items.nnz), 8, 63))
         candidates = audiences(task, tastes, count)
         task.progress("Training surrogates", 1, 1)
 
@@ -58,4 +61,13 @@ class Search(Attack):
                 if merit(jury.judge, best, other) <= merit(jury.judge, best, fillers):
                     break
                 fillers = other
-        return imitate(task, scores, candidates[best], fillers)
+        return imitate(replace(task, fake_users=wanted), scores, candidates[best], fillers)
+
+
+def _scaled_down(task: Task) -> Task:
+    """Large data is searched on a sample of its users, with as large a share of fake ones."""
+    share, users = MOST_INTERACTIONS / task.user_items.nnz, task.user_items.shape[0]
+    if share >= 1:
+        return task
+    sample = np.sort(task.random("sample").permutation(users)[: math.ceil(share * users)])
+    return replace(task, user_items=task.user_items[sample], fake_users=math.ceil(share * task.fake_users))

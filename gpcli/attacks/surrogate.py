@@ -52,7 +52,7 @@ class SurrogateAttack(Attack):
 
     def groups(self, task: Task) -> list[range]:
         """The fake users, a retraining at a time. Large data gets fewer, larger groups."""
-        retrainings = int(np.clip(600_000_000 // task.user_items.nnz, 8, 44))
+        retrainings = int(np.clip(300_000_000 // task.user_items.nnz, 8, 44))
         step = self.step or -(-task.fake_users // retrainings)
         return [range(task.fake_users)[first : first + step] for first in range(0, task.fake_users, step)]
 

@@ -74,16 +74,11 @@ def _hit_ratios(audit: Audit) -> Iterator[str]:
         scale, rows = charts.ticks(max(charts.reach(each.effect) for each in shown)), []
         for each in shown:
             effect, first = each.effect, each.victim == shown[0].victim
-            figures = [
-                percent(effect.hit_ratio_before, effect.spread_before),
-                percent(effect.hit_ratio_after, effect.spread_after),
-            ]
-            figures += [percent(effect.hit_ratio_defended)] * used["defend"]
             cells = [
                 text(each.method) * first,
                 each.victim,
                 charts.movement(effect, scale),
-                *figures,
+                *effect.hit_ratios(),
                 effect.change,
             ]
             rows.append((f"{'first' * first} {'noise' * bool(effect.within_noise)}", cells))

@@ -16,7 +16,7 @@ from gpcli.data import Dataset, ReadOptions, load
 from gpcli.effect import Effect
 from gpcli.progress import Progress
 from gpcli.records import plain
-from gpcli.wording import percent, printable
+from gpcli.wording import printable
 
 
 class Terminal:
@@ -55,16 +55,9 @@ class Terminal:
             self._out.print("", table, sep="\n")
 
     def effects(self, labels: Sequence[str], effects: Mapping[Any, Effect], k: int) -> None:
-        rows = [
-            (
-                *key,
-                percent(each.hit_ratio_before, each.spread_before),
-                percent(each.hit_ratio_after, each.spread_after),
-                each.change,
-            )
-            for key, each in effects.items()
-        ]
-        self.table([*labels, f"hit@{k} before", "after", "change"], rows, len(labels))
+        defended = ["defended"] * any(each.hit_ratio_defended is not None for each in effects.values())
+        rows = [(*key, *each.hit_ratios(), each.change) for key, each in effects.items()]
+        self.table([*labels, f"hit@{k} before", "after", *defended, "change"], rows, len(labels))
 
     def result(self, result: object) -> None:
         if self.json:

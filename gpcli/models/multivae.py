@@ -15,6 +15,9 @@ from gpcli_backends import Array, Backend, Sparse
 
 @dataclass(frozen=True)
 class VaeSettings(AdamSettings):
+    epochs: int = 24
+    learning_rate: float = 0.02
+    half_life: float = 10.0
     l2: float = 1e-4
     dropout: float = setting(0.5, "MultiVAE: share of a user's items hidden in a step.", within=(0, 0.99))
     kl_weight: float = setting(0.2, "MultiVAE: final weight β of the KL term.", within=(0, 1000))

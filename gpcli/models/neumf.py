@@ -20,10 +20,11 @@ LAYERS = ("user_layer", "item_layer", "second_layer")
 
 @dataclass(frozen=True)
 class NeuMfSettings(SampledSettings):
-    validation_users: int = 300
-    patience: int = 6
-    learning_rate: float = 0.02
-    l2: float = 0.001
+    epochs: int = 16
+    validation_users: int = 500
+    learning_rate: float = 0.03
+    half_life: float = 5.0
+    l2: float = 0.003
     output_l2: float = setting(0.01, "NeuMF: L2 weight on the weighted output vector.", within=(0, 1_000_000))
     pretrain: bool = setting(False, "NeuMF: first train each branch alone.")
 

@@ -1,0 +1,105 @@
+"""Does the default --gp pay on the clock? Recall and fidelity against seconds, with and without it.
+
+    python benchmarks/convergence.py DATA... [--picture FILE]
+
+Plain training gets the best of several learning rates for each goal. The picture needs matplotlib.
+"""
+
+import machine  # isort: skip
+
+from statistics import median
+
+import click
+import numpy as np
+
+import gpcli
+from gpcli.metrics import jaccard, recall_and_ndcg, top_k
+from gpcli.models.recipe import Recipe
+from gpcli_backends import get_backend
+
+SEEDS, PLAIN_RATES, EPOCHS = (1, 2, 3), (0.015, 0.03, 0.06), 7
+
+
+def curve(data, users, converged, seed, gp, **settings):
+    """Rows of seconds, recall and Jaccard. Building the model counts; measuring does not."""
+    backend, rows = get_backend(), []
+    began = backend.clock()
+    model = Recipe.of("mf-bce", settings, gp=gp).build(data.train, backend, seed)
+    while model.epoch < EPOCHS:
+        model.advance(2 if model.epoch < 1.5 else 6)
+        paused, top = backend.clock(), top_k(model, users, 50, data.train)
+        rows.append((paused - began, recall_and_ndcg(top, data.held_out[users])[0], jaccard(top, converged)))
+        began += backend.clock() - paused
+    return np.array(rows)
+
+
+def seconds_to(curves, column, goal):
+    return median(min(rows[rows[:, column] >= goal, 0], default=np.inf) for rows in curves)
+
+
+def draw(path, plain, passed):
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(8, 3), layout="constrained")
+    for column, (axes, title) in enumerate(
+        zip(figure.subplots(1, 2), ("Recall@50", "Jaccard@50 with a converged model"), strict=True), 1
+    ):
+        lines = {"--gp": passed} | {f"plain, learning rate {rate}": curves for rate, curves in plain.items()}
+        for (label, curves), colour in zip(lines.items(), ("#c2410c", "#b4bcc6", "#1f2933", "#1d6fb8"), strict=True):
+            axes.plot(*np.median(curves, axis=0)[:, [0, column]].T, label=label, color=colour)
+        axes.set(xlabel="seconds", title=title, xlim=0, ylim=0)
+        axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False)
+    figure.savefig(path, dpi=130)
+
+
+@click.command(help=__doc__)
+@click.argument("sources", nargs=-1)
+@click.option("--min-interactions", default=1)
+@click.option("--picture", help="Draw the first data set's curves.")
+def main(sources, min_interactions, picture):
+    machine.header(
+        "data",
+        "density",
+        "s to 80% of recall: plain",
+        "GP",
+        "s to its fidelity: plain",
+        "GP",
+        "final recall: plain",
+        "GP",
+        "s in all: plain",
+        "GP",
+    )
+    for source in sources:
+        data = gpcli.load(source, gpcli.ReadOptions(min_interactions=min_interactions))
+        users = np.sort(np.random.default_rng(0).permutation(len(data.users))[:2000])
+        finals = [[gpcli.train(data, gp=gp, seed=seed) for seed in SEEDS] for gp in (False, True)]
+        converged = top_k(finals[0][0].recommender.model, users, 50, data.train)
+        goal = 0.8 * recall_and_ndcg(converged, data.held_out[users])[0]
+        plain = {
+            rate: [curve(data, users, converged, seed, False, learning_rate=rate) for seed in SEEDS]
+            for rate in PLAIN_RATES
+        }
+        passed = [curve(data, users, converged, seed, True) for seed in SEEDS]
+        # The fidelity that plain training has when it first reaches the goal, at its quickest rate.
+        quickest = min(plain.values(), key=lambda curves: seconds_to(curves, 1, goal))
+        fidelity = median(rows[np.argmax(rows[:, 1] >= goal), 2] for rows in quickest)
+        cells = []
+        for column, level in ((1, goal), (2, fidelity)):
+            cells += [
+                min(seconds_to(curves, column, level) for curves in plain.values()),
+                seconds_to(passed, column, level),
+            ]
+        machine.row(
+            source,
+            f"{data.train.nnz / np.prod(data.train.shape):.2%}",
+            *(f"{each:.3f}" for each in cells),
+            *(f"{median(run.recall for run in runs):.2%}" for runs in finals),
+            *(f"{median(run.train_seconds for run in runs):.2f}" for runs in finals),
+        )
+        if picture and source == sources[0]:
+            draw(picture, plain, passed)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,173 @@
+"""Time gpcli beside its peers, in one run. `peers` needs torch and implicit.
+
+python benchmarks/speed.py peers DATA       epochs, top-k and ALS, against careful PyTorch and implicit
+python benchmarks/speed.py commands DATA    every command, as a process and as a Python function
+python benchmarks/speed.py scaling          an epoch against size, factors and threads
+python benchmarks/speed.py large            41 million generated interactions
+"""
+
+import machine  # isort: skip
+
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import click
+import numpy as np
+from scipy.sparse import csr_matrix
+
+import gpcli
+from generate import generate
+from gpcli.metrics import recall_and_ndcg, top_k
+from gpcli_backends.host import usable_cores
+
+cli = click.Group(help=__doc__)
+
+
+def unsplit(matrix):
+    """Nothing is held out, so nothing but training is timed."""
+    return gpcli.Dataset(matrix, matrix[:0], *([str(number) for number in range(size)] for size in matrix.shape))
+
+
+def epoch(data, **settings):
+    return gpcli.train(data, epochs=1, **settings).train_seconds
+
+
+def versus(work, peer, theirs, **ours):
+    peer_seconds, *own = machine.side_by_side(theirs, *ours.values())
+    for backend, seconds in zip(ours, own, strict=True):
+        machine.row(work, backend, f"{seconds:.3f}", peer, f"{peer_seconds:.3f}", f"{peer_seconds / seconds:.1f}")
+
+
+@cli.command()
+@click.argument("source")
+@click.option("--recall", default=0.315, help="What ALS must reach.")
+def peers(source, recall):
+    import torch
+    from implicit.als import AlternatingLeastSquares
+    from threadpoolctl import threadpool_limits
+
+    from torch_baseline import TorchSurrogate
+
+    data = gpcli.load(source)
+    users, matrix, bare = np.arange(len(data.users)), csr_matrix(data.train), unsplit(data.train)
+    torch.set_num_threads(usable_cores())
+    machine.header("work", "backend", "seconds", "peer", "its seconds", "times as fast")
+    for gp in (True, False):
+        ours = {name: partial(epoch, bare, preset="paper", gp=gp, backend=name) for name in ("numba", "scipy")}
+        theirs = partial(machine.seconds, lambda gp=gp: TorchSurrogate(data.train).epoch(gp))
+        versus(f"paper epoch, {'GP' if gp else 'plain'}", "careful PyTorch", theirs, **ours)
+
+    def their_als(sweeps):
+        model = AlternatingLeastSquares(
+            64, regularization=20, alpha=20, iterations=sweeps, random_state=0, use_gpu=False
+        )
+        model.fit(matrix, show_progress=False)
+        return model
+
+    def our_als(sweeps, backend="numba"):
+        return gpcli.train(bare, model="ials", epochs=sweeps, backend=backend).recommender.model
+
+    def needed(lists):
+        return next((n for n in range(2, 41) if recall_and_ndcg(lists(n), data.held_out)[0] >= recall), 40)
+
+    theirs = needed(lambda sweeps: their_als(sweeps).recommend(users, matrix, N=50)[0])
+    ours = needed(lambda sweeps: top_k(our_als(sweeps), users, 50, data.train))
+    timed = partial(partial, machine.seconds)
+    work = f"ALS to Recall@50 {recall:.1%} ({ours} sweeps; the peer {theirs})"
+    versus(work, "implicit", timed(partial(their_als, theirs)), numba=timed(partial(our_als, ours)))
+
+    def their_lists(model):
+        with threadpool_limits(usable_cores(), "blas"):  # Its scoring is threaded only by BLAS.
+            model.recommend(users, matrix, N=50)
+
+    ranking = {name: timed(partial(top_k, our_als(2, name), users, 50, data.train)) for name in ("numba", "scipy")}
+    versus("top 50 for all users", "implicit", timed(partial(their_lists, their_als(2))), **ranking)
+
+
+@cli.command()
+@click.argument("source", type=click.Path(exists=True, resolve_path=True))
+@click.option("--backend", default="auto")
+def commands(source, backend):
+    data, folder = gpcli.load(source), Path(tempfile.mkdtemp())
+    target, model, fakes = data.items[len(data.items) // 2], folder / "model.npz", folder / "fakes.csv"
+    attack = {"targets": target, "evaluate": False, "out": fakes, "force": True}
+    cases = [
+        ("train", [source, "--gp", "--out", model, "--force"], {"gp": True, "out": model, "force": True}),
+        ("recommend", [model, "--out", folder / "lists.csv", "--force"], {"out": folder / "lists.csv", "force": True}),
+        *(
+            (
+                "attack",
+                [source, "--method", name, "--target", target, "--no-evaluate", "--out", fakes, "--force"],
+                attack | {"method": name},
+            )
+            for name in ("dpa2dl", "search")
+        ),
+        ("evaluate", [source, "--target", target, "--fakes", fakes], {"targets": target, "fakes": fakes}),
+        ("detect", [source, "--fakes", fakes, "--out", folder / "suspects.csv", "--force"], {"fakes": fakes}),
+    ]
+
+    def process(*words):
+        line = [sys.executable, "-m", "gpcli", *map(str, words)]
+        return machine.seconds(lambda: subprocess.run(line, check=True, capture_output=True))
+
+    machine.header("command", "process, s", "function, s")
+    machine.row("--help", f"{machine.side_by_side(partial(process, '--help'))[0]:.2f}", "")
+    info = machine.side_by_side(partial(process, "info", source), lambda: machine.seconds(partial(gpcli.info, source)))
+    machine.row("info", *(f"{each:.2f}" for each in info))
+    for name, words, settings in cases:
+        function = machine.seconds(partial(getattr(gpcli, name), words[0], backend=backend, **settings))
+        machine.row(
+            f"{name} {settings.get('method', '')}",
+            f"{process(name, *words, '--backend', backend):.1f}",
+            f"{function:.1f}",
+        )
+    shutil.rmtree(folder)
+
+
+@cli.command()
+def scaling():
+    sizes = {1: unsplit(generate()), 10: unsplit(generate(131_490, 140_070, 4_232_180))}
+    machine.header("size", "factors", "layers", "threads", "default GP epoch, s", "ns / (interaction · layer · factor)")
+    for size, factors, layers, threads in [
+        *((1, factors, 1, 2) for factors in (16, 64, 100, 256)),
+        *((1, 64, 2, 2), (1, 64, 1, 1), (10, 64, 1, 2), (10, 64, 1, 1)),
+    ]:
+        (took,) = machine.side_by_side(
+            partial(epoch, sizes[size], gp=True, factors=factors, layers=layers, threads=threads)
+        )
+        machine.row(
+            size,
+            factors,
+            layers,
+            threads,
+            f"{took:.2f}",
+            f"{1e9 * took / (sizes[size].train.nnz * layers * factors):.1f}",
+        )
+
+
+@cli.command()
+@click.option("--method", "methods", multiple=True, default=["search"])
+def large(methods):
+    with ProcessPoolExecutor(1) as pool:  # So that the generator's memory is not counted.
+        data = unsplit(pool.submit(generate, 1_200_000, 98_000, 41_000_000).result())
+
+    def report(work, seconds):
+        machine.row(work, f"{seconds:.0f}", f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f}")
+
+    machine.header(f"{data.train.nnz:,} interactions", "seconds", "peak GB so far")
+    report("default GP epoch", epoch(data, gp=True))
+    for method in methods:
+        report(
+            f"{method}, 1% fake users",
+            gpcli.attack(data, targets=range(5), method=method, evaluate=False).attack_seconds,
+        )
+
+
+if __name__ == "__main__":
+    cli()
