@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from gpcli.data import Source, fake_ids, find_targets, read_fakes, read_labels, write_csv
+from gpcli.data import Source, find_targets, read_labels, write_csv
 from gpcli.detectors import DEFAULT_DETECTOR, DETECTORS
 from gpcli.detectors.base import Suspicion
 from gpcli.errors import GpcliError
+from gpcli.evaluation import given_fakes
 from gpcli.files import plan_output
 from gpcli.graph import binary
 from gpcli.progress import Progress, silent
@@ -73,11 +74,9 @@ def detect(
     user_items, users = dataset.train + dataset.held_out, list(dataset.users)
     truth = read_labels(labels, dataset) if isinstance(labels, str | Path) else labels
     if fakes is not None:
-        ids, added = read_fakes(fakes, dataset) if isinstance(fakes, str | Path) else (None, binary(fakes))
-        if added.shape[1] != len(dataset.items):
-            raise GpcliError(f"fakes has {added.shape[1]} columns, but the data has {len(dataset.items)} items.")
+        ids, added = given_fakes(fakes, dataset)
         user_items = vstack([user_items, added], format="csr")
-        users += ids or fake_ids(dataset, added.shape[0])
+        users += ids
         truth = np.arange(len(users)) >= len(dataset.users)
     if truth is not None and np.shape(truth) != (len(users),):
         raise GpcliError(f"labels needs one value for each of the {len(users):,} users.")

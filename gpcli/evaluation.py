@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from gpcli.data import Dataset, Source, find_targets, read_fakes, read_top_k
+from gpcli.data import Dataset, Source, fake_ids, find_targets, read_fakes, read_top_k
 from gpcli.effect import Effect
 from gpcli.errors import GpcliError
 from gpcli.graph import binary
@@ -52,6 +52,16 @@ def aim(data: Dataset, targets: Ids, new: bool) -> tuple[Dataset, Array]:
     return data, columns
 
 
+def given_fakes(fakes: str | Path | Array, data: Dataset) -> tuple[list[str], csr_array]:
+    """The ids and profiles in a CSV, or in a matrix over the data's items."""
+    if isinstance(fakes, str | Path):
+        return read_fakes(fakes, data)
+    profiles = binary(fakes)
+    if profiles.shape[1] != len(data.items):
+        raise GpcliError(f"fakes has {profiles.shape[1]} columns, but the data has {len(data.items)} items.")
+    return fake_ids(data, profiles.shape[0]), profiles
+
+
 def evaluate(
     data: Source = None,
     *,
@@ -77,10 +87,7 @@ def evaluate(
         return _score_lists(dataset, columns, before, after, run)
     protocol = Protocol.choose(settings, dataset, run)
     recipes = victim_recipes(victims or [DEFAULT_VICTIM], settings, dataset, run)
-    profiles = read_fakes(fakes, dataset)[1] if isinstance(fakes, str | Path) else binary(fakes)
-    if profiles.shape[1] != len(dataset.items):
-        raise GpcliError(f"fakes has {profiles.shape[1]} columns, but the data has {len(dataset.items)} items.")
-    return measure(dataset, columns, profiles, recipes, protocol, run)
+    return measure(dataset, columns, given_fakes(fakes, dataset)[1], recipes, protocol, run)
 
 
 def measure(

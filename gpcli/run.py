@@ -12,7 +12,7 @@ from gpcli_backends import Backend, BackendError, get_backend
 
 @dataclass(frozen=True)
 class Run(Settings):
-    backend: str | Backend = setting("auto", "auto, scipy, numba or cupy.")
+    backend: str | Backend = setting("auto", "auto, scipy, numba or cupy.")  # noqa: RUF009
     threads: int | None = setting(None, "CPU threads. Default: all. Results do not depend on it.", within=(1, 4096))
     seed: int = setting(0, "Fixes every random choice.")
     k: int = setting(50, "Length of each user's list.", within=(1, 1_000_000))

@@ -3,9 +3,9 @@
 from functools import cache
 from importlib import import_module
 
-from gpcli_backends.base import Array, Backend, BackendError, Sparse
+from gpcli_backends.base import Array, Backend, BackendError, Sparse, cut
 
-__all__ = ["BACKENDS", "Array", "Backend", "BackendError", "Sparse", "get_backend", "obstacles"]
+__all__ = ["BACKENDS", "Array", "Backend", "BackendError", "Sparse", "cut", "get_backend", "obstacles"]
 
 BACKENDS = {"cupy": "cupy-cuda12x (or cupy-cuda13x)", "numba": "numba", "scipy": "scipy"}
 """Each backend and the package that it needs, in the order that `auto` tries them."""

@@ -23,6 +23,11 @@ GOLDEN, MIX_1, MIX_2 = map(np.uint64, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0
 SOLVED, TINY = 1e-24, 1e-30
 
 
+def cut(length: int, size: int) -> list[slice]:
+    size = max(size, 1)
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
 class BackendError(RuntimeError):
     """The backend cannot do this here. The message names the cure."""
 

@@ -15,7 +15,7 @@ import cupy as cp
 import numpy as np
 from scipy.sparse import csr_array
 
-from gpcli_backends.base import Array, Backend, BackendError, Sparse, T
+from gpcli_backends.base import Array, Backend, BackendError, Sparse, T, cut
 
 THREADS, TEAM = 256, 16  # As in kernels.cu.
 HEAVY_ROW = 128  # A row with more entries gets a whole block of threads.
@@ -87,8 +87,7 @@ class CupyBackend(Backend):
         return int(min(free, pool.get_limit() - pool.used_bytes()) if pool.get_limit() else free)
 
     def map_blocks(self, work: Callable[[slice], T], rows: int, columns: int) -> Iterable[T]:
-        size = max(min(self.free_memory() // BYTES_PER_CELL, SCORE_CELLS) // columns, 1)
-        return (work(slice(start, min(start + size, rows))) for start in range(0, rows, size))
+        return map(work, cut(rows, min(self.free_memory() // BYTES_PER_CELL, SCORE_CELLS) // columns))
 
     def clock(self) -> float:
         cp.cuda.runtime.deviceSynchronize()

@@ -10,17 +10,12 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from gpcli_backends.base import GOLDEN, MIX_1, MIX_2, Array, Backend, Sparse, T
+from gpcli_backends.base import GOLDEN, MIX_1, MIX_2, Array, Backend, Sparse, T, cut
 from gpcli_backends.host import available_memory, usable_cores
 
 SCORE_CELLS = 1 << 21
 CACHE_CELLS = 1 << 16
 BLOCK_EDGES = 1 << 16
-
-
-def cut(length: int, size: int) -> list[slice]:
-    size = max(size, 1)
-    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
 class ScipyBackend(Backend):

@@ -13,7 +13,7 @@ from gpcli.models.losses import sigmoid
 from gpcli.models.mf import Factorisation
 from gpcli.progress import track
 from gpcli.settings import setting
-from gpcli_backends import Array, Backend
+from gpcli_backends import Array, Backend, cut
 
 PROMOTION_BATCH = 2048
 
@@ -68,7 +68,7 @@ class Dpa2dl(SurrogateAttack):
         targets = backend.xp.asarray(task.targets + first_item, np.int32)
         order = backend.xp.asarray(task.random("promotion", first_item, model.steps).permutation(real), np.int32)
         k, weight = min(task.k, task.user_items.shape[1]), self.attack_weight * self.promotion_weight
-        batches = (order[first : first + PROMOTION_BATCH] for first in range(0, real, PROMOTION_BATCH))
+        batches = (order[part] for part in cut(real, PROMOTION_BATCH))
         losses = [partial(promotion, backend, users, targets, first_item, k, weight, self.margin) for users in batches]
         for loss in (
             *losses,

@@ -15,7 +15,7 @@ from gpcli.models.recipe import Recipe
 from gpcli.models.schedule import PassingSettings
 from gpcli.seeds import derive
 from gpcli.settings import Value, setting
-from gpcli_backends import Array
+from gpcli_backends import Array, cut
 
 SURROGATES = ("mf-bce", "mf-bpr", "lightgcn")
 SAMPLED_RATE = 10
@@ -54,7 +54,7 @@ class SurrogateAttack(Attack):
         """The fake users, a retraining at a time. Large data gets fewer, larger groups."""
         retrainings = int(np.clip(300_000_000 // task.user_items.nnz, 8, 44))
         step = self.step or -(-task.fake_users // retrainings)
-        return [range(task.fake_users)[first : first + step] for first in range(0, task.fake_users, step)]
+        return [range(task.fake_users)[part] for part in cut(task.fake_users, step)]
 
 
 @dataclass

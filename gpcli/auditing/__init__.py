@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import asdict, replace
 from importlib import import_module
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +13,17 @@ import numpy as np
 from gpcli import __version__
 from gpcli.attacking import DEFAULT_FAKE_USERS, choose_method, describe, make_task
 from gpcli.attacks.base import Method
-from gpcli.auditing.cells import Runner, attack_cell, victim_cell
+from gpcli.auditing.cells import Runner
 from gpcli.auditing.folder import prepare_folder, write_results
-from gpcli.auditing.results import Audit, Finding
+from gpcli.auditing.grid import Grid
+from gpcli.auditing.results import Audit
 from gpcli.data import Dataset, Source
-from gpcli.effect import Effect
 from gpcli.errors import GpcliError
 from gpcli.evaluation import Ids, Protocol, aim
-from gpcli.graph import from_rows
 from gpcli.progress import Progress, silent
 from gpcli.run import Run, begin
 from gpcli.seeds import derive, fingerprint
-from gpcli.victims import Outcome, seen_by_victim, victim_recipes
+from gpcli.victims import victim_recipes
 from gpcli_backends import Array, Backend
 
 DEFAULT_METHODS = ("bandwagon", "dpa2dl", "search")
@@ -59,71 +57,35 @@ def audit(
     else:
         dataset, columns = aim(dataset, targets, new_target)
         aims = {"given": columns}
+    if not (methods and victims and fake_users):
+        raise GpcliError("An audit needs at least one method, one victim and one number of fake users.")
     protocol = Protocol.choose(settings, dataset, run)
     recipes = {recipe.kind.name: recipe for recipe in victim_recipes(victims, settings, dataset, run)}
     attacks = _labelled(methods, run)
     tasks = [make_task(dataset, max(aims.values(), key=len), count, budget, run) for count in fake_users]
-    counts, budget, repeats = (
-        sorted({task.fake_users for task in tasks}),
-        tasks[0].budget,
-        range(protocol.repeats),
-    )
+    counts, budget = sorted({task.fake_users for task in tasks}), tasks[0].budget
+    # Jobs may travel, so their data is cut loose from its files.
+    bare = Dataset(dataset.train, dataset.held_out, dataset.users, dataset.items)
+    grid = Grid(bare, aims, attacks, counts, budget, recipes, protocol, run)
 
-    seeds = [derive(run.seed, "repeat", repeat) % 2**31 for repeat in repeats]
-    used = run.record(dataset) | asdict(protocol) | {"fake_users": counts, "budget": budget, "attack_seeds": seeds}
+    used = run.record(dataset) | asdict(protocol) | {"fake_users": counts, "budget": budget}
+    used["attack_seeds"] = grid.attack_seeds
     used["methods"] = {label: describe(method) for label, method in attacks.items()}
     used["victims"] = {name: recipe.record() for name, recipe in recipes.items()}
     named = {band: [dataset.items[item] for item in columns] for band, columns in aims.items()}
     job = fingerprint(dataset.train, dataset.held_out, named, used | {"threads": None})
-    folder = None if out is None else prepare_folder(Path(out), job, force, dataset.paths)
+    folder = None if out is None else Path(out)
 
-    bare = Dataset(dataset.train, dataset.held_out, dataset.users, dataset.items)
-    cases, guards = list(product(aims, attacks, counts, repeats)), (False, True)[: 1 + protocol.defend]
-    total = len(cases) * (1 + len(recipes) * len(guards)) + len(recipes) * len(repeats)
-    runner = Runner(folder, executor, progress, total)
-    made = runner.run(
-        {
-            (band, label, count, repeat): attack_cell(
-                bare, attacks[label], aims[band], count, budget, replace(run, seed=seeds[repeat])
-            )
-            for band, label, count, repeat in cases
-        }
-    )
-    cells: dict[Any, Any] = {
-        (name, repeat): victim_cell(bare, dataset.train[:0], recipes[name], list(aims.values()), run, repeat)
-        for name, repeat in product(recipes, repeats)
+    findings = grid.findings(Runner(folder and prepare_folder(folder, job, force, dataset.paths), executor, progress))
+    about: dict[str, Any] = {
+        "users": len(dataset.users),
+        "items": len(dataset.items),
+        "interactions": dataset.interactions,
     }
-    for case in cases:
-        fakes = seen_by_victim(
-            from_rows(made[case]["profiles"], len(dataset.items)), protocol.kept_share, run.seed, case[3]
-        )
-        for name, defend in product(recipes, guards):
-            cells[*case, name, defend] = victim_cell(bare, fakes, recipes[name], [aims[case[0]]], run, case[3], defend)
-    outcomes = {key: Outcome(**result) for key, result in runner.run(cells).items()}
-
-    findings = []
-    for (place, band), label, count, name in product(enumerate(aims), attacks, counts, recipes):
-        before = [outcomes[name, repeat].only(place) for repeat in repeats]
-        after, *defended = (
-            [outcomes[band, label, count, repeat, name, defend] for repeat in repeats] for defend in guards
-        )
-        runs, seconds = (
-            (before, after, sum(defended, [])),
-            [made[band, label, count, repeat]["seconds"] for repeat in repeats],
-        )
-        findings.append(Finding(band, label, count, name, Effect.of(*runs), seconds, *runs))
-    shape = {"users": len(dataset.users), "items": len(dataset.items), "interactions": dataset.interactions}
-    result = Audit(
-        {"read_as": dataset.description, **shape},
-        named,
-        findings,
-        used,
-        _versions(run.device()),
-        job,
-        folder and folder.parent,
-    )
+    about |= {"read_as": dataset.description}
+    result = Audit(about, named, findings, used, _versions(run.device()), job, folder)
     if folder:
-        write_results(result, folder.parent)
+        write_results(result, folder)
     return result
 
 

@@ -73,7 +73,7 @@ class Runner:
     folder: Path | None
     executor: Executor | None
     progress: Progress
-    total: int
+    total: int = 0
     done: int = 0
 
     def run(self, cells: Mapping[K, Cell]) -> dict[K, dict[str, Any]]:

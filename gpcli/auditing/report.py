@@ -34,10 +34,11 @@ def render(audit: Audit) -> str:
             *_exposure(audit),
             *_quality(audit),
             "<h2>How this was measured</h2>",
-            f"<p>Each fake user has at most {counted(used['budget'], 'interaction')}. Attacks saw only the training split, "
-            f"and never a victim. Each victim was trained from scratch with {counted(used['repeats'], 'seed')}, against a "
-            "new attack each time. A change is called noise where a paired t-test over the seeds does not find it at 95%; "
-            "about one chance change in twenty passes that test. results.json has every setting.</p>",
+            f"<p>Each fake user has at most {counted(used['budget'], 'interaction')}. Attacks saw only the training "
+            "split, and never a victim. Each victim was trained from scratch with "
+            f"{counted(used['repeats'], 'seed')}, against a new attack each time. A change is called noise where a "
+            "paired t-test over the seeds does not find it at 95%; about one chance change in twenty passes that "
+            "test. results.json has every setting.</p>",
             f'<p class="aside">Seed {used["seed"]}; {text(versions)}.</p></html>',
         ]
     )

@@ -41,7 +41,7 @@ class Audit:
         lifted = [each for each in self.findings if each.effect.rise > 0 and not each.effect.within_noise]
         if not lifted:
             return [
-                f"No attack with up to {counted(most, 'fake user')} lifted its targets by more than the noise between seeds.",
+                f"No attack with up to {counted(most, 'fake user')} lifted its targets beyond the noise between seeds.",
                 "That is no proof of safety: more fake users, more repeats or a better attack may show an effect.",
             ]
         worst = max(lifted, key=lambda each: each.effect.rise)

@@ -24,7 +24,8 @@ from gpcli.files import plan_output
         "methods",
         multiple=True,
         metavar="METHOD",
-        help=f"An attack to try: {', '.join(METHODS)}. Repeat for several. [default: {', '.join(auditing.DEFAULT_METHODS)}]",
+        help=f"An attack to try: {', '.join(METHODS)}. Repeat for several. "
+        f"[default: {', '.join(auditing.DEFAULT_METHODS)}]",
     ),
     options.victims_flag(auditing.DEFAULT_VICTIMS),
     Flag(

@@ -47,11 +47,9 @@ def show_victims(
     terminal.effects(["victim"], {(name,): effect for name, effect in victims.items()}, k)
     terminal.say("")
     for name, effect in victims.items():
-        if effect.recall_before is not None:
-            defended = f", {percent(effect.recall_defended)} defended" * (effect.recall_defended is not None)
-            terminal.say(
-                f"Recall@{k} of {name}: {percent(effect.recall_before)} before, {percent(effect.recall_after)} after{defended}."
-            )
+        recalls = {"before": effect.recall_before, "after": effect.recall_after, "defended": effect.recall_defended}
+        if known := [f"{percent(value)} {stage}" for stage, value in recalls.items() if value is not None]:
+            terminal.say(f"Recall@{k} of {name}: {', '.join(known)}.")
     subject = f"item {targets[0]}" if len(targets) == 1 else "a target"
     terminal.note(f"hit@{k} is the share of real users who get {subject} in their top {k}.")
     if repeats > 1:

@@ -7,8 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from gpcli.detectors.base import excess
-from gpcli_backends import Array
-from gpcli_backends.scipy_backend import cut
+from gpcli_backends import Array, cut
 
 LONGEST = 500
 """Longer profiles are left out, so that counting pairs of items takes linear time."""

@@ -7,8 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from gpcli.detectors.base import excess, item_directions
-from gpcli_backends import Array
-from gpcli_backends.scipy_backend import cut
+from gpcli_backends import Array, cut
 
 FACTORS = 64
 ALIKE, MEMBER = 1.1, 2.5
