@@ -20,12 +20,12 @@ from gpcli_backends import get_backend
 SEEDS, PLAIN_RATES, EPOCHS = (1, 2, 3), (0.015, 0.03, 0.06), 7
 
 
-def curve(data, users, converged, seed, gp, **settings):
+def curve(data, users, converged, goal, seed, gp, **settings):
     """Rows of seconds, recall and Jaccard. Building the model counts; measuring does not."""
     backend, rows = get_backend(), []
     began = backend.clock()
     model = Recipe.of("mf-bce", settings, gp=gp).build(data.train, backend, seed)
-    while model.epoch < EPOCHS:
+    while model.epoch < EPOCHS or (rows[-1][1] < goal and model.epoch < model.settings.epochs):
         model.advance(2 if model.epoch < 1.5 else 6)
         paused, top = backend.clock(), top_k(model, users, 50, data.train)
         rows.append((paused - began, recall_and_ndcg(top, data.held_out[users])[0], jaccard(top, converged)))
@@ -46,7 +46,11 @@ def draw(path, plain, passed):
     ):
         lines = {"--gp": passed} | {f"plain, learning rate {rate}": curves for rate, curves in plain.items()}
         for (label, curves), colour in zip(lines.items(), ("#c2410c", "#b4bcc6", "#1f2933", "#1d6fb8"), strict=True):
-            axes.plot(*np.median(curves, axis=0)[:, [0, column]].T, label=label, color=colour)
+            axes.plot(
+                *np.median([rows[: min(map(len, curves))] for rows in curves], axis=0)[:, [0, column]].T,
+                label=label,
+                color=colour,
+            )
         axes.set(xlabel="seconds", title=title, xlim=0, ylim=0)
         axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
@@ -77,10 +81,10 @@ def main(sources, min_interactions, picture):
         converged = top_k(finals[0][0].recommender.model, users, 50, data.train)
         goal = 0.8 * recall_and_ndcg(converged, data.held_out[users])[0]
         plain = {
-            rate: [curve(data, users, converged, seed, False, learning_rate=rate) for seed in SEEDS]
+            rate: [curve(data, users, converged, goal, seed, False, learning_rate=rate) for seed in SEEDS]
             for rate in PLAIN_RATES
         }
-        passed = [curve(data, users, converged, seed, True) for seed in SEEDS]
+        passed = [curve(data, users, converged, goal, seed, True) for seed in SEEDS]
         # The fidelity that plain training has when it first reaches the goal, at its quickest rate.
         quickest = min(plain.values(), key=lambda curves: seconds_to(curves, 1, goal))
         fidelity = median(rows[np.argmax(rows[:, 1] >= goal), 2] for rows in quickest)

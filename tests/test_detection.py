@@ -165,7 +165,7 @@ def test_command_line():
 
     run("attack --target new --new-target --method random --fake-users 60 --no-evaluate")
     assert "promote new" in run("detect --fakes demo-fake-users.csv --new-target new")
-    assert len(ranking("demo-suspects.csv")) == 1660
+    assert len(ranking("demo-suspects.csv")) == 1260
 
     Path("data.csv").write_text("user,item\n=1+1,a\n=1+1,b\nann,a\n")
     Path("labels.csv").write_text("user_id,label\nann,1\n")

@@ -91,7 +91,7 @@ class ScipyBackend(Backend):
             # A row of zeros adds nothing, and most rows of a batch's gradient are zeros.
             edges = np.flatnonzero(own.any(axis=1)[owners]) if add else np.arange(block.nnz)
             owners, columns, dots = owners[edges], block.indices[edges], np.empty(len(edges), self.dtype)
-            for run in cut(len(edges), CACHE_CELLS // left.shape[1]):
+            for run in cut(len(edges), 2 * CACHE_CELLS // left.shape[1]):
                 np.vecdot(own.take(owners[run], axis=0), right.take(columns[run], axis=0), out=dots[run])
             results = out[matrix.starts[rows.start] :]
             results[edges] = results[edges] + dots if add else dots
@@ -132,14 +132,19 @@ class ScipyBackend(Backend):
         anchor_decay: float = 0.0,
         other_decay: float = 0.0,
     ) -> None:
-        size = len(table)
-        left, right = np.repeat(anchors, others.shape[1]), others.ravel()
+        # The slopes are a sparse matrix with a row for each draw, as they stand.
+        (draws, width), size = others.shape, len(table)
+        offsets = np.arange(draws + 1, dtype=others.dtype) * width
+        pairs = csr_array((slopes.ravel(), others.ravel(), offsets), (draws, size))
         decay = anchor_decay * np.bincount(anchors, minlength=size)
-        decay += other_decay * np.bincount(right, minlength=size)
-        touched = np.flatnonzero(decay).astype(left.dtype)
-        values = np.concatenate([slopes.ravel(), slopes.ravel(), decay[touched]], dtype=self.dtype)
-        places = np.concatenate([left, right, touched]), np.concatenate([right, left, touched])
-        self.product(self.sparse(csr_array((values, places), shape=(size, size))), table, out, base=out)
+        decay = (decay + other_decay * np.bincount(others.ravel(), minlength=size)).astype(self.dtype)[:, None]
+        self.add_rows(anchors, pairs @ table, out)
+        pulled = pairs.T @ table.take(anchors, axis=0)
+
+        def finish(rows: slice) -> None:
+            out[rows] += np.add(pulled[rows], decay[rows] * table[rows], out=pulled[rows])
+
+        self._each(finish, cut(size, 2 * CACHE_CELLS // table.shape[1]))
 
     def add_rows(self, rows: Array, values: Array, out: Array) -> None:
         count = len(rows)
@@ -197,7 +202,7 @@ class ScipyBackend(Backend):
             scores[np.repeat(np.arange(count), lengths), excluded.indices[entries]] = -np.inf
 
         # The k-th largest of some groups' maxima is a floor that leaves few candidates to sort.
-        groups = min(8 * k, width)
+        groups = min(4 * k, width)
         maxima = scores[:, : width - width % groups].reshape(count, -1, groups).max(axis=1)
         floor = np.sort(maxima, axis=1)[:, max(groups - k, 0), None]
         row, column = np.divmod(np.flatnonzero(scores >= np.maximum(floor, np.finfo(self.dtype).min)), width)

@@ -50,7 +50,7 @@ class Factorisation(SampledModel[S]):
             self.adam.step(self.schedule.rate, self.schedule.momentum)
         else:
             self.backward(self.add_gradient, None)
-            self.adam.step(self.settings.rate(self.epoch))
+            self.adam.step(self.settings.rate(self.epoch) * (self.schedule.ease() if self.schedule else 1))
 
     def chosen(self) -> dict[str, Value]:
         return super().chosen() | (asdict(self.schedule.settings) if self.schedule else {})

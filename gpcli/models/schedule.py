@@ -16,7 +16,8 @@ from gpcli.passing import GradientPassing
 from gpcli.settings import Settings, Value, setting
 from gpcli_backends import Backend
 
-OPENING_STEPS, OPENING_RATE, OPENING_MOMENTUM = 20, 0.1, 0.7
+OPENING_STEPS, OPENING_RATE, OPENING_MOMENTUM = 20, 0.12, 0.6
+EASING_STEPS = 40
 ANY, WEIGHT = (-np.inf, np.inf), (0, 1_000_000)
 
 
@@ -52,7 +53,7 @@ class PassingSchedule:
         # Large steps would wipe out trained weights, and would never settle if they went on.
         opening = brief and not warm
         density = user_items.nnz / (user_items.shape[0] * user_items.shape[1])
-        weight = float(f"{np.clip(0.2 / density, 1, 80) / (1 if opening else 8):.2g}")
+        weight = float(f"{np.clip(0.01 / density**1.5, 1, 80) / (1 if opening else 8):.2g}")
 
         self.steps = OPENING_STEPS * brief if settings.gp_steps is None else settings.gp_steps
         self.rate = _or(settings.gp_learning_rate, OPENING_RATE if opening else rate)
@@ -81,6 +82,10 @@ class PassingSchedule:
         if step == self.steps > 0:
             adam.reset()  # Moments of the far larger passed gradients would stall plain steps.
         return (not self.steps or step < self.steps) and np.ceil((step + 1) * share) > np.ceil(step * share)
+
+    def ease(self) -> float:
+        """Scales the plain steps after an opening, since a fresh Adam's first ones are large and noisy."""
+        return min((self._done - self.steps) / EASING_STEPS, 1) if self.steps and self._done > self.steps else 1
 
 
 def _or(given: float | None, chosen: float) -> float:
