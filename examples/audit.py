@@ -1,11 +1,9 @@
-"""Audit the demo set, and print the verdict. Give a path to audit your own data."""
-
-import sys
+"""How many fake users does it take to push item 42? To audit your own data, pass its path to `audit`."""
 
 import gpcli
 
 audit = gpcli.audit(
-    sys.argv[1:] or None,
+    targets=42,
     methods=["bandwagon", "dpa2dl"],
     victims=["mf-bpr", "ials"],
     fake_users=["1%", "3%"],

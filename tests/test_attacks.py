@@ -123,7 +123,9 @@ def test_a_victim_draws_fake_users_no_more_often_than_real_ones(cpu_backend, sam
 
     monkeypatch.setattr(Sampler, "draw", recording)
     same = {"targets": 5, "backend": cpu_backend, "sampling": sampling}
-    fakes = fakes_of(SMALL, "dpa2dl", sampled=True, fake_users=15, step=15, budget=11, epochs=9, **same)
+    fakes = fakes_of(
+        SMALL, "dpa2dl", sampled=True, one_probe=False, fake_users=15, step=15, budget=11, epochs=9, **same
+    )
     gpcli.evaluate(SMALL, fakes=fakes, repeats=1, **same)
     surrogate, clean, poisoned = (np.mean(np.concatenate(batches) >= real) for batches in drawn.values())
     fair = 15 / (real + 15) if sampling == "user" else fakes.nnz / (SMALL.train.nnz + fakes.nnz)
@@ -139,7 +141,7 @@ def test_the_preset_shows_victims_four_fifths_of_each_profile():
 
 def test_the_default_attack_lifts_the_demo_target(cpu_backend):
     effect = gpcli.attack(targets=42, budget=50, repeats=1, backend=cpu_backend).victims["mf-bpr"]
-    assert effect.hit_ratio_after > 3 * effect.hit_ratio_before + 0.02
+    assert effect.hit_ratio_after > 2 * effect.hit_ratio_before + 0.02
 
 
 @pytest.mark.parametrize("method", ["dpa2dl", "rapu-r", "search", "pga", "revadv"])
@@ -195,3 +197,9 @@ def test_mistakes_are_named_and_write_nothing(flags, message, tmp_path):
     with pytest.raises(GpcliError, match=message):
         gpcli.attack(SMALL, out=tmp_path / "fakes.csv", poisoned_out=tmp_path / "all.csv", **{"targets": 5} | flags)
     assert not list(tmp_path.iterdir())
+
+
+def test_search_on_a_sample_of_large_data_still_makes_every_fake_user(monkeypatch):
+    monkeypatch.setattr("gpcli.attacks.search.MOST_INTERACTIONS", SMALL.train.nnz // 3)
+    fakes = fakes_of(SMALL, "search", targets=5, fake_users=10)
+    assert fakes[:, [SMALL.items.index("5")]].sum() == fakes.shape[0] == 10

@@ -5,6 +5,7 @@ import pytest
 
 import gpcli
 from cuda_harness.arrays import traffic
+from gpcli.attacks import jury
 from gpcli.data.demo import demo_pairs
 from gpcli.metrics import jaccard, top_k
 from gpcli.models import MODELS
@@ -79,3 +80,16 @@ def test_a_short_attack_matches_the_cpu(cuda_backend, method, settings):
     assert fakes.multiply(expected_fakes).nnz >= 0.8 * expected_fakes.nnz
     assert expected.hit_ratio_after > expected.hit_ratio_before + 0.05, "Too weak an attack to compare."
     assert effect.hit_ratio_after == pytest.approx(expected.hit_ratio_after, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("method", "settings"),
+    [("search", {"audiences": 2, "tune_length": False}), ("pga", {"rounds": 2}), ("revadv", {"rounds": 2})],
+)
+def test_the_other_attacks_match_the_cpu(cuda_backend, method, settings, monkeypatch):
+    for surrogate in (*jury.SURROGATES.values(), jury.SCREENING):  # The emulator is slow.
+        monkeypatch.setitem(surrogate, "epochs", 1)
+    tiny = np.column_stack(demo_pairs(users=40, items=30, mean_length=8, communities=2))
+    shared = {"targets": 5, "k": 5, "fake_users": 4, "method": method, "evaluate": False} | settings
+    fakes, expected = (gpcli.attack(tiny, backend=backend, **shared).fakes for backend in (cuda_backend, "scipy"))
+    assert fakes.multiply(expected).nnz >= 0.8 * expected.nnz

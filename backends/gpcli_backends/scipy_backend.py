@@ -41,18 +41,17 @@ class ScipyBackend(Backend):
 
     def map_blocks(self, work: Callable[[slice], T], rows: int, columns: int) -> Iterable[T]:
         blocks = cut(rows, max(SCORE_CELLS // columns, 32))
-        return (self._pool.map if min(self.threads, len(blocks)) > 1 else map)(work, blocks)
+        return (self._pool.map if min(self.threads, len(blocks)) > 1 else map)(_hushed(work), blocks)
 
     def _each(self, work: Callable[[T], None], parts: Sequence[T]) -> None:
         """One job a thread, since a job for each small part would cost more than it saves."""
 
         def run(share: slice) -> None:
-            with np.errstate(all="ignore"):  # Training reports overflow itself, once.
-                for part in parts[share]:
-                    work(part)
+            for part in parts[share]:
+                work(part)
 
         first, *rest = cut(len(parts), max(-(-len(parts) // self.threads), 2)) or [slice(0)]
-        jobs = [self._pool.submit(run, share) for share in rest]
+        jobs = [self._pool.submit(_hushed(run), share) for share in rest]
         run(first)
         for job in jobs:
             job.result()
@@ -211,6 +210,11 @@ class ScipyBackend(Backend):
         top = np.full((count, k), -1, np.int32)
         top[row[place < k], place[place < k]] = column[place < k]
         return top
+
+
+def _hushed(work: Callable[[slice], T]) -> Callable[[slice], T]:
+    """Training reports overflow itself, once, but NumPy's setting for that does not reach other threads."""
+    return np.errstate(all="ignore")(work)
 
 
 def _with_plan(matrix: Sparse) -> Sparse:

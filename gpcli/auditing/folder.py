@@ -15,7 +15,11 @@ from gpcli.errors import GpcliError
 from gpcli.files import atomic_write, plan_output
 from gpcli.records import plain
 
-JSON, CSV, REPORT = "results.json", "results.csv", "report.html"
+JSON, CSV, REPORT, CELLS = "results.json", "results.csv", "report.html", "cells"
+
+
+def is_unfinished(out: Path) -> bool:
+    return (out / CELLS).is_dir() and not (out / JSON).exists()
 
 
 def prepare_folder(out: Path, fingerprint: str, force: bool, inputs: Sequence[Path]) -> Path:
@@ -27,8 +31,8 @@ def prepare_folder(out: Path, fingerprint: str, force: bool, inputs: Sequence[Pa
     out.mkdir(parents=True, exist_ok=True)
     for name in (JSON, CSV, REPORT):
         plan_output(out / name, None, force, inputs)
-    (out / "cells").mkdir(exist_ok=True)
-    return out / "cells"
+    (out / CELLS).mkdir(exist_ok=True)
+    return out / CELLS
 
 
 def write_results(audit: Audit, out: Path) -> None:

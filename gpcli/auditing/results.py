@@ -48,7 +48,7 @@ class Audit:
         effect, victims = worst.effect, self.settings["victims"]
         moved = [name for name in victims if any(each.victim == name for each in lifted)]
         sentences = [
-            f"{counted(worst.fake_users, 'fake user')} put a promoted item into the top {k} of "
+            f"{counted(worst.fake_users, 'fake user')} can put a promoted item into the top {k} of "
             f"{percent(effect.hit_ratio_after)} of real users, up from {percent(effect.hit_ratio_before)}.",
             f"That is the worst case: the {worst.method} attack on {worst.victim}, with the {worst.targets} targets.",
         ]
@@ -56,8 +56,8 @@ class Audit:
             sentences.append("Each victim was trained once, so noise between seeds was not measured.")
         else:
             steady = ", ".join(name for name in victims if name not in moved)
-            sentences.append(f"Moved by more than the noise between seeds: {', '.join(moved)}.")
-            sentences += [f"No rise beyond noise: {steady}."] * bool(steady)
+            sentences.append(f"The rise is beyond the noise between seeds on {', '.join(moved)}.")
+            sentences += [f"No rise beyond that noise was found on {steady}."] * bool(steady)
         if effect.hit_ratio_defended is not None:
             sentences.append(f"With flagged accounts dropped, that worst case is {percent(effect.hit_ratio_defended)}.")
         return sentences

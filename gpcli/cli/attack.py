@@ -47,11 +47,12 @@ def attack(**flags: Any) -> None:
     with terminal.progress() as progress:
         result = attacking.attack(data, progress=progress, **{"targets": (), **flags})
     terminal.result({key: value for key, value in plain(result).items() if key != "victims" or value})
+    share, backend = result.fake_users / len(data.users), result.settings["backend"]
     terminal.say(
-        f"{result.method} made {counted(result.fake_users, 'fake user')} ({result.fake_users / len(data.users):.1%} of "
-        f"the real ones), each with at most {counted(result.budget, 'interaction')},"
+        f"Made {counted(result.fake_users, 'fake user')} ({share:.1%} of the real ones), "
+        f"each with at most {counted(result.budget, 'interaction')}."
     )
     written = " and ".join(str(path) for path in (result.out, result.poisoned_out) if path)
-    terminal.say(f"in {result.attack_seconds:.1f} s on {result.settings['backend']}. Wrote {written}.")
+    terminal.say(f"The {result.method} attack took {result.attack_seconds:.1f} s on {backend}. Wrote {written}.")
     if result.victims:
         show_victims(terminal, result.victims, result.targets, result.settings)

@@ -1,9 +1,10 @@
+from pathlib import Path
 from typing import Any
 
 from gpcli import auditing
 from gpcli.attacking import DEFAULT_FAKE_USERS
 from gpcli.attacks import METHODS
-from gpcli.auditing.folder import CSV, JSON, REPORT
+from gpcli.auditing.folder import CSV, JSON, REPORT, is_unfinished
 from gpcli.cli import options
 from gpcli.cli.evaluate import PROTOCOL
 from gpcli.cli.options import Flag, command
@@ -54,7 +55,8 @@ def audit(**flags: Any) -> None:
     terminal = Terminal(flags)
     data = terminal.read()
     if "out" not in flags:
-        flags["out"] = plan_output(None, f"{'demo-' * data.is_demo}audit", False, data.paths)
+        usual = Path(f"{'demo-' * data.is_demo}audit")
+        flags["out"] = usual if is_unfinished(usual) else plan_output(None, str(usual), False, data.paths)
     with terminal.progress() as progress:
         result = auditing.audit(data, progress=progress, **flags)
     terminal.result(result)

@@ -56,8 +56,12 @@ class Terminal:
 
     def effects(self, labels: Sequence[str], effects: Mapping[Any, Effect], k: int) -> None:
         defended = ["defended"] * any(each.hit_ratio_defended is not None for each in effects.values())
-        rows = [(*key, *each.hit_ratios(), each.change) for key, each in effects.items()]
-        self.table([*labels, f"hit@{k} before", "after", *defended, "change"], rows, len(labels))
+        # Without its spaces, ± lets the widest table fit in 80 columns.
+        rows = [
+            (*key, *(ratio.replace(" ", "") for ratio in each.hit_ratios()), each.change)
+            for key, each in effects.items()
+        ]
+        self.table([*labels, f"hit@{k}\nbefore", "after", *defended, "change"], rows, len(labels))
 
     def result(self, result: object) -> None:
         if self.json:

@@ -8,7 +8,8 @@ from scipy.sparse import csr_array
 
 from gpcli.errors import GpcliError
 from gpcli.models import MODELS
-from gpcli.models.base import Model, ModelSettings
+from gpcli.models.adam import MOMENTUM
+from gpcli.models.base import AdamSettings, Model, ModelSettings
 from gpcli.models.mf import Factorisation
 from gpcli.models.schedule import PassingSchedule, PassingSettings
 from gpcli.settings import Settings, look_up
@@ -35,7 +36,10 @@ class Recipe:
             Settings.of("training without Gradient Passing", passing)
         if paper:
             values, passing = {**kind.paper, **values}, {**PassingSettings.paper, **passing}
-        return cls(kind, kind.settings_class.of(name, values), PassingSettings(**passing) if gp else None)
+        settings = kind.settings_class.of(name, values)
+        if paper and passing["gp_steps"] and isinstance(settings, AdamSettings):  # The paper has no opening.
+            passing = {"gp_learning_rate": settings.learning_rate, "gp_momentum": MOMENTUM} | passing
+        return cls(kind, settings, PassingSettings(**passing) if gp else None)
 
     @classmethod
     def surrogate(cls, name: str, values: Mapping[str, Any], paper: bool, gp: bool) -> Self:

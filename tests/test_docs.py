@@ -1,0 +1,60 @@
+"""The commands and examples in the manual run, on the demo set."""
+
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from gpcli.cli import cli
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+NEEDS = {"dask_audit.py": "distributed", "own_system.py": "implicit", "torch_loop.py": "torch"}
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def blocks(page, languages):
+    return re.findall(rf"^```(?:{languages})\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if any("gpcli " in each for each in blocks(page, "sh|console"))],
+    ids=lambda page: page.name,
+)
+def test_commands(page):
+    lines = re.findall(r"^(?:\$ )?gpcli (.*)", "\n".join(blocks(page, "sh|console")), re.MULTILINE)
+    if any("ratings.csv" in line for line in lines):
+        # Stand-ins for a reader's own files.
+        lines.insert(0, "attack --target 1 --method random --no-evaluate --out old.csv --poisoned-out ratings.csv")
+        lines.insert(1, "attack ratings.csv --target 42 --method random --no-evaluate")
+        Path("labels.csv").write_text("user,label\n1,0\n1201,1\n")
+    for line in lines:
+        result = CliRunner().invoke(cli, shlex.split(line, comments=True), catch_exceptions=False)
+        assert result.exit_code == 0, f"{line}\n{result.output}"
+
+
+@pytest.mark.parametrize("code", [code for page in PAGES for code in blocks(page, "python")], ids=lambda code: "block")
+def test_python(code):
+    exec(code, {})
+
+
+@each_page
+def test_links(page):
+    targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+def test_examples(example, capsys):
+    pytest.importorskip(NEEDS.get(example.name, "gpcli"))
+    runpy.run_path(str(example), run_name="__main__")
+    assert re.search(r"\d\.\d\d", capsys.readouterr().out)
