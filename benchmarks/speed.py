@@ -2,6 +2,7 @@
 
 python benchmarks/speed.py peers DATA       epochs, top-k and ALS, against careful PyTorch and implicit
 python benchmarks/speed.py commands DATA    every command, as a process and as a Python function
+python benchmarks/speed.py attacks DATA     each method that trains a surrogate
 python benchmarks/speed.py scaling          an epoch against size, factors and threads
 python benchmarks/speed.py large            41 million generated interactions
 """
@@ -96,17 +97,14 @@ def peers(source, recall):
 def commands(source, backend):
     data, folder = gpcli.load(source), Path(tempfile.mkdtemp())
     target, model, fakes = data.items[len(data.items) // 2], folder / "model.npz", folder / "fakes.csv"
-    attack = {"targets": target, "evaluate": False, "out": fakes, "force": True}
+    attack = {"targets": target, "method": "bandwagon", "evaluate": False, "out": fakes, "force": True}
     cases = [
         ("train", [source, "--gp", "--out", model, "--force"], {"gp": True, "out": model, "force": True}),
         ("recommend", [model, "--out", folder / "lists.csv", "--force"], {"out": folder / "lists.csv", "force": True}),
-        *(
-            (
-                "attack",
-                [source, "--method", name, "--target", target, "--no-evaluate", "--out", fakes, "--force"],
-                attack | {"method": name},
-            )
-            for name in ("dpa2dl", "search")
+        (
+            "attack",
+            [source, "--method", "bandwagon", "--target", target, "--no-evaluate", "--out", fakes, "--force"],
+            attack,
         ),
         ("evaluate", [source, "--target", target, "--fakes", fakes], {"targets": target, "fakes": fakes}),
         ("detect", [source, "--fakes", fakes, "--out", folder / "suspects.csv", "--force"], {"fakes": fakes}),
@@ -128,6 +126,17 @@ def commands(source, backend):
             f"{function:.1f}",
         )
     shutil.rmtree(folder)
+
+
+@cli.command()
+@click.argument("source")
+def attacks(source):
+    data = gpcli.load(source)
+    targets = np.random.default_rng(4).choice(data.items, 5, replace=False).tolist()
+    machine.header("method", "backend", "seconds")
+    for method, backend in (*((name, "numba") for name in ("search", "dpa2dl", "pga", "revadv")), ("dpa2dl", "scipy")):
+        made = gpcli.attack(data, targets=targets, method=method, backend=backend, evaluate=False)
+        machine.row(method, backend, f"{made.attack_seconds:.0f}")
 
 
 @cli.command()

@@ -40,7 +40,7 @@ class NeighbourJudge:
     def __call__(self, poisoned: csr_array) -> float:
         targets, roots = self.task.targets, np.sqrt(np.bincount(poisoned.indices, minlength=poisoned.shape[1]))
         similar = (poisoned.T @ poisoned[:, targets].toarray()) / (roots[:, None] * roots[targets] + self._shrinkage)
-        listed = self._owned @ (similar * (similar >= self._weakest_neighbour)) >= self._bar
+        listed = self._owned @ (similar * (similar >= self._weakest_neighbour)) > self._bar
         return hit_ratio(np.where(listed, targets, -1), self._owned, targets)
 
 

@@ -9,6 +9,7 @@ from gpcli.cli.options import Flag, command
 from gpcli.cli.terminal import Terminal
 from gpcli.evaluation import DEFAULT_VICTIM
 from gpcli.files import plan_output
+from gpcli.models.schedule import PassingSettings
 from gpcli.records import plain
 from gpcli.wording import counted
 
@@ -29,9 +30,11 @@ from gpcli.wording import counted
     options.OUTPUT,
     options.FORCE,
     options.READING,
-    options.flags(METHODS, "Advanced: the method"),
-    options.model_flags("Advanced: the surrogate (defaults follow the method; --json shows them)", SURROGATES, False),
-    options.PASSING,
+    options.flags_of(METHODS, "Advanced: the method"),
+    options.model_flags("Advanced: the surrogate of dpa2dl and rapu-r (--json shows defaults)", SURROGATES, False),
+    options.flags_of(
+        {"": PassingSettings}, "Advanced: its Gradient Passing (by default, as in the paper)", defaults=False
+    ),
 )
 def attack(**flags: Any) -> None:
     """Write fake users that promote the targets, then show their effect on a freshly trained victim.

@@ -8,7 +8,7 @@ from gpcli.cli.terminal import Terminal
 from gpcli.effect import Effect
 from gpcli.wording import percent
 
-PROTOCOL = options.flags({"": evaluation.Protocol}, "Options")
+PROTOCOL = options.flags_of({"": evaluation.Protocol}, "Options")
 
 
 @command(

@@ -9,7 +9,6 @@ from click.core import ParameterSource
 
 from gpcli.data import ReadOptions
 from gpcli.models import MODELS
-from gpcli.models.schedule import PassingSettings
 from gpcli.run import Run
 from gpcli.settings import Settings, flag
 
@@ -43,7 +42,7 @@ def command(*groups: click.Parameter | Iterable[click.Parameter]) -> Callable[[C
     return click.command(cls=Command, params=params)
 
 
-def flags(
+def flags_of(
     owners: Mapping[str, type[Settings]], section: str, only: Iterable[str] = (), defaults: bool = True
 ) -> list[Flag]:
     """A flag for each field that any of the classes has, with each one's default in its help."""
@@ -74,16 +73,15 @@ def _defaults(values: Mapping[str, Any]) -> str:
 
 
 def model_flags(section: str, names: Iterable[str] = MODELS, defaults: bool = True) -> list[Flag]:
-    return flags({name: MODELS[name].settings_class for name in names}, section, defaults=defaults)
+    return flags_of({name: MODELS[name].settings_class for name in names}, section, defaults=defaults)
 
 
 def run_flags(*only: str) -> list[Flag]:
-    return flags({"": Run}, "Options", only)
+    return flags_of({"": Run}, "Options", only)
 
 
 DATA = click.Argument(["data"], nargs=-1)
-READING = flags({"": ReadOptions}, "Reading DATA")
-PASSING = flags({"": PassingSettings}, "Advanced: Gradient Passing")
+READING = flags_of({"": ReadOptions}, "Reading DATA")
 OUTPUT = (
     Flag("--json", is_flag=True, help="Print one JSON object and nothing else."),
     Flag("--quiet", is_flag=True, help="Print no notes or progress bars."),

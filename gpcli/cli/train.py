@@ -1,9 +1,10 @@
 from typing import Any
 
 from gpcli import training
-from gpcli.cli.options import DATA, FORCE, OUTPUT, PASSING, READING, Flag, command, model_flags, run_flags
+from gpcli.cli.options import DATA, FORCE, OUTPUT, READING, Flag, command, flags_of, model_flags, run_flags
 from gpcli.cli.terminal import Terminal
 from gpcli.models import MODELS
+from gpcli.models.schedule import PassingSettings
 from gpcli.wording import counted, percent
 
 
@@ -19,7 +20,7 @@ from gpcli.wording import counted, percent
     FORCE,
     READING,
     model_flags("Advanced: the model"),
-    PASSING,
+    flags_of({"": PassingSettings}, "Advanced: Gradient Passing"),
 )
 def train(**flags: Any) -> None:
     """Train a recommender on DATA and measure it on held-out items.
