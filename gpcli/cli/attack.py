@@ -32,9 +32,7 @@ from gpcli.wording import counted
     options.READING,
     options.flags_of(METHODS, "Advanced: the method"),
     options.model_flags("Advanced: the surrogate of dpa2dl and rapu-r (--json shows defaults)", SURROGATES, False),
-    options.flags_of(
-        {"": PassingSettings}, "Advanced: its Gradient Passing (by default, as in the paper)", defaults=False
-    ),
+    options.flags_of({"": PassingSettings}, "Advanced: its Gradient Passing (default: as published)", defaults=False),
 )
 def attack(**flags: Any) -> None:
     """Write fake users that promote the targets, then show their effect on a freshly trained victim.
