@@ -14,7 +14,7 @@ from rich.text import Text
 
 from gpcli.data import Dataset, ReadOptions, load
 from gpcli.effect import Effect
-from gpcli.progress import Progress
+from gpcli.progress import Progress, silent
 from gpcli.records import plain
 from gpcli.wording import printable
 
@@ -24,7 +24,7 @@ class Terminal:
 
     def __init__(self, flags: dict[str, Any]) -> None:
         self.json, self.quiet = flags.pop("json", False), flags.pop("quiet", False)
-        self._source, self._options = flags.pop("data", None), ReadOptions(**ReadOptions.take(flags))
+        self._source, self._options = flags.pop("data", ()) or None, ReadOptions(**ReadOptions.take(flags))
         self._out = Console(highlight=False, markup=False, emoji=False)
         self._err = Console(highlight=False, markup=False, emoji=False, stderr=True)
         for stream in (sys.stdout, sys.stderr):
@@ -69,9 +69,11 @@ class Terminal:
 
     @contextmanager
     def progress(self) -> Iterator[Progress]:
+        if self.quiet or not sys.stderr.isatty():
+            yield silent
+            return
         tasks: dict[str, TaskID] = {}
-        hidden = self.quiet or not sys.stderr.isatty()
-        with Bars(console=self._err, transient=True, disable=hidden, redirect_stdout=False) as bars:
+        with Bars(console=self._err, transient=True, redirect_stdout=False) as bars:
 
             def report(task: str, done: float, total: float) -> None:
                 if task not in tasks:
