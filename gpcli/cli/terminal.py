@@ -61,7 +61,8 @@ class Terminal:
             (*key, *(ratio.replace(" ", "") for ratio in each.hit_ratios()), each.change)
             for key, each in effects.items()
         ]
-        self.table([*labels, f"hit@{k}\nbefore", "after", *defended, "change"], rows, len(labels))
+        before = ("\n" if len(labels) > 1 else " ").join([f"hit@{k}", "before"])
+        self.table([*labels, before, "after", *defended, "change"], rows, len(labels))
 
     def result(self, result: object) -> None:
         if self.json:
