@@ -100,10 +100,16 @@ def test_lightgcn_matches_the_authors(backend, reference, expected):
 
 
 def test_lightgcn_gradient():
-    model = built("lightgcn", random_graph(0, 6, 7, 0.5), factors=3, graph_layers=2)
-    model.backward(lambda table, out: np.add(out, np.cos(table), out=out), None)
-    expected = finite_differences(lambda: np.sin(model.embeddings()).sum(), model.weights["table"])
-    assert_close(EXACT, model.adam.gradient, expected, 1e-7)
+    model = built("lightgcn", random_graph(0, 6, 7, 0.5), factors=3, graph_layers=2, batch_size=9, l2=0.1, table_l2=0.3)
+    (users, items), weights = model.batch(), model.weights["table"]
+
+    def loss():
+        table, rows = model.embeddings(), np.column_stack([users, items])
+        gaps = np.vecdot(table[users], table[items[:, 1]] - table[items[:, 0]])
+        return np.mean(np.logaddexp(0, gaps) + (0.1 * table[rows] ** 2 + 0.3 * weights[rows] ** 2).sum(axis=(1, 2)))
+
+    model.batch_gradient(None)
+    assert_close(EXACT, model.adam.gradient, finite_differences(loss, weights), 1e-7)
 
 
 def assert_gradients(model, loss):

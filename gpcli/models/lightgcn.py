@@ -21,6 +21,7 @@ class LightGcnSettings(SampledSettings):
     half_life: float = 30.0
     l2: float = 0.001
     graph_layers: int = setting(3, "LightGCN: hops of smoothing.", within=(1, 16))
+    table_l2: float = setting(0.0, "LightGCN: L2 weight on W's rows, where its authors put it.", within=(0, 1_000_000))
 
 
 class LightGcn(Factorisation[LightGcnSettings]):
@@ -48,3 +49,11 @@ class LightGcn(Factorisation[LightGcnSettings]):
         """∂L/∂W = K·G′, as K is symmetric."""
         super().backward(add_gradient, passing)
         self.adam.gradient[...] = self._smooth(self.adam.gradient)
+
+    def batch_gradient(self, passing: GradientPassing | None) -> None:
+        """Adds the gradient of λ_W · mean of ‖w_u‖² + ‖w_i‖² + ‖w_j‖²."""
+        super().batch_gradient(passing)
+        if self.settings.table_l2:
+            users, items = self.batch()
+            still, decay = self.backend.zeros(*items.shape), 2 * self.settings.table_l2 / len(users)
+            self.backend.pair_gradients(self.adam.weights, users, items, still, self.adam.gradient, decay, decay)

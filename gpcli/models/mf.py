@@ -44,12 +44,15 @@ class Factorisation(SampledModel[S]):
         if passing:
             passing.apply(table, self.adam.gradient)
 
+    def batch_gradient(self, passing: GradientPassing | None) -> None:
+        self.backward(self.add_gradient, passing)
+
     def step(self) -> None:
         if self.schedule and self.schedule.passes_next(self.adam):
-            self.backward(self.add_gradient, self.schedule.passing)
+            self.batch_gradient(self.schedule.passing)
             self.adam.step(self.schedule.rate, self.schedule.momentum)
         else:
-            self.backward(self.add_gradient, None)
+            self.batch_gradient(None)
             self.adam.step(self.settings.rate(self.epoch) * (self.schedule.ease() if self.schedule else 1))
 
     def chosen(self) -> dict[str, Value]:
