@@ -9,7 +9,7 @@ demo: $(VENV)/installed
 	$(BIN)/gpcli attack --target 42 --budget 50
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -q
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check
