@@ -7,7 +7,7 @@ from gpcli_backends.base import Array, Backend, BackendError, Sparse, cut
 
 __all__ = ["BACKENDS", "Array", "Backend", "BackendError", "Sparse", "cut", "get_backend", "obstacles"]
 
-BACKENDS = {"cupy": "cupy-cuda12x (or cupy-cuda13x)", "numba": "numba", "scipy": "scipy"}
+BACKENDS = {"cupy": "'cupy-cuda12x[ctk]' or 'cupy-cuda13x[ctk]'", "numba": "numba", "scipy": "scipy"}
 """Each backend and the package that it needs, in the order that `auto` tries them."""
 
 

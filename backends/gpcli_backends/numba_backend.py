@@ -1,4 +1,4 @@
-"""The fast CPU backend: it launches `numba_kernels`, compiled once for each row width and cached on disk."""
+"""The fast CPU backend: it launches kernels that are compiled once for each row width and cached on disk."""
 
 import os
 import threading
@@ -12,6 +12,7 @@ from numba.core import event
 from scipy.sparse import csr_array
 
 from gpcli_backends import numba_kernels as kernels
+from gpcli_backends import numba_ranking, numba_sampling
 from gpcli_backends.base import Array, Backend, Sparse
 from gpcli_backends.numba_rows import as_rows
 from gpcli_backends.scipy_backend import ScipyBackend
@@ -117,16 +118,18 @@ class NumbaBackend(ScipyBackend):
 
     def sample(self, user_items: Sparse, pool: Array, key: int, draws: int, negatives: int) -> tuple[Array, Array]:
         users, items = np.empty(draws, np.int32), np.empty((draws, 1 + negatives), np.int32)
-        self._launch(kernels.sample, *_arrays(user_items)[:3], user_items.shape[1], pool, np.uint64(key), users, items)
+        self._launch(
+            numba_sampling.sample, *_arrays(user_items)[:3], user_items.shape[1], pool, np.uint64(key), users, items
+        )
         return users, items
 
     def top_k(self, scores: Array, k: int, excluded: Sparse | None, rows: Array) -> Array:
         if k > 256:
             return super().top_k(scores, k, excluded, rows)
         if excluded is not None:
-            kernels.exclude(scores, *_arrays(excluded)[:3], rows)
+            numba_ranking.exclude(scores, *_arrays(excluded)[:3], rows)
         top = np.full((len(scores), k), -1, np.int32)
-        kernels.top_k(scores, top)
+        numba_ranking.top_k(scores, top)
         return top
 
     def solve(self, matrix: Sparse, fixed: Array, gram: Array, wanted: Array, out: Array, steps: int) -> None:

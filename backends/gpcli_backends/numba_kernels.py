@@ -1,40 +1,13 @@
-"""Numba kernels, as free functions over arrays. `Backend` says what each computes.
+"""The Numba kernels on tables, which arrive through `as_rows`. `Backend` says what each computes."""
 
-Every output cell belongs to one of `parts` threads and is summed in a fixed order, so the number of
-threads never changes a result. Tables arrive through `as_rows`. Unsigned indices spare Numba its check
-for negative ones.
-"""
-
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-from numba import njit, prange
+from numba import prange
 
-from gpcli_backends.base import GOLDEN, MIX_1, MIX_2, SOLVED, TINY, Array
+from gpcli_backends.base import GOLDEN, SOLVED, TINY, Array
+from gpcli_backends.numba_jit import parallel, serial, share, span, unsigned
 from gpcli_backends.numba_rows import dot, is_zero, load, plus, store, times, transform, zero
-
-F = TypeVar("F", bound=Callable[..., Any])
-unsigned = np.uint64
-WINDOW = 64
-
-
-def serial(function: F) -> F:
-    return njit(cache=True, nogil=True, error_model="numpy")(function)  # type: ignore[no-any-return]
-
-
-def parallel(function: F) -> F:
-    return njit(cache=True, parallel=True, error_model="numpy")(function)  # type: ignore[no-any-return]
-
-
-@serial
-def span(first: Any, stop: Any) -> range:
-    return range(unsigned(first), unsigned(stop))
-
-
-@serial
-def share(length: int, part: int, parts: int) -> range:
-    return span(length * np.int64(part) // parts, length * np.int64(part + 1) // parts)
 
 
 @parallel
@@ -219,111 +192,3 @@ def solve(
                 before, error = error, dot(residual, residual)
                 direction = plus(residual, error / before, direction)
             store(out, row, x)
-
-
-@serial
-def choose(key: Any, counter: Any, choices: int) -> Any:
-    bits = key + unsigned(counter) * GOLDEN
-    bits = (bits ^ (bits >> unsigned(30))) * MIX_1
-    bits = (bits ^ (bits >> unsigned(27))) * MIX_2
-    return np.int64((bits ^ (bits >> unsigned(31))) % unsigned(choices))
-
-
-@serial
-def owned_below(indices: Array, start: int, owned: int, rank: int) -> int:
-    """How many of a row's own columns lie below its missing column of this rank."""
-    below, roomy = 0, start + owned + WINDOW <= len(indices)
-    while owned > (WINDOW if roomy else 1):
-        half = owned >> 1
-        below += half & ((indices[unsigned(start + below + half)] - (below + half) - rank - 1) >> 63)
-        owned -= half
-    if not roomy:
-        return below + int(indices[start + below] - below <= rank)
-    # A loop of fixed length becomes a few SIMD compares, with no branch to mispredict.
-    count, limit, length = np.int32(0), np.int32(rank + below), np.int32(owned)
-    for place in range(WINDOW):
-        gaps = np.int32(indices[unsigned(start + below) + unsigned(place)] - place)
-        count = np.int32(count + ((np.int32(place) < length) & (gaps <= limit)))
-    return below + int(count)
-
-
-@parallel
-def sample(
-    parts: int,
-    starts: Array,
-    ends: Array,
-    indices: Array,
-    columns: int,
-    pool: Array,
-    key: Any,
-    users: Array,
-    items: Array,
-) -> None:
-    width, first_item = items.shape[1], len(starts)
-    for part in prange(parts):
-        # Two passes, so that the processor can overlap many draws' cache misses.
-        for draw in share(len(users), part, parts):
-            users[draw] = pool[choose(key, np.int64(draw) * (1 + width), len(pool))]
-        for draw in share(len(users), part, parts):
-            user, counter = unsigned(users[draw]), np.int64(draw) * (1 + width) + 1
-            start, owned = starts[user], ends[user] - starts[user]
-            items[draw, 0] = first_item + indices[unsigned(start + choose(key, counter, owned))]
-            for slot in range(1, width):
-                rank = choose(key, counter + slot, columns - owned)
-                items[draw, slot] = first_item + rank + owned_below(indices, start, owned, rank)
-
-
-@serial
-def exclude(scores: Array, starts: Array, ends: Array, indices: Array, rows: Array) -> None:
-    for place, row in enumerate(rows):
-        for edge in span(starts[row], ends[row]):
-            scores[place, indices[edge]] = -np.inf
-
-
-@serial
-def count_above(values: Array, limit: float) -> int:
-    count = np.int32(0)
-    for index in range(len(values)):
-        count = np.int32(count + (values[index] > limit))
-    return int(count)
-
-
-@serial
-def floor_of(scores: Array, k: int, maxima: Array) -> float:
-    """The k-th largest of some groups' maxima. At least k scores reach it, and few pass it."""
-    maxima[:] = -np.inf
-    for start in range(0, len(scores), len(maxima)):
-        run = scores[start : start + len(maxima)]
-        for group in range(len(run)):
-            maxima[group] = run[group] if run[group] > maxima[group] else maxima[group]
-    floor = np.float32(np.inf)
-    for value in maxima:
-        floor = min(floor, value if count_above(maxima, value) < k else floor)
-    return float(floor)
-
-
-@serial
-def top_k(block: Array, top: Array) -> None:
-    """Ranks by counting, which has no branches to mispredict but suits only a small k."""
-    k, width = top.shape[1], block.shape[1]
-    maxima = np.empty(-(-k // 32) * 64, np.float32)
-    columns, values = np.empty(width + 1, np.int32), np.empty(width + 1, np.float32)
-    for row in range(len(block)):
-        scores, best = block[row], top[row]
-        floor, count = np.float32(floor_of(scores, k, maxima)), 0
-        for group in range(len(maxima)):
-            for column in range(group, width if maxima[group] > floor else 0, len(maxima)):
-                columns[count], values[count] = column, scores[unsigned(column)]
-                count += scores[unsigned(column)] > floor
-        for found in range(count):
-            column, place = columns[found], count_above(values[:count], values[found])
-            while place < k and column >= 0:  # Equal scores share a place: the higher column moves down.
-                if best[place] < 0 or column < best[place]:
-                    best[place], column = column, best[place]
-                place += 1
-        for column in range(width if floor > -np.inf else 0):
-            if count >= k:
-                break
-            if scores[column] == floor:
-                best[count] = column
-                count += 1

@@ -1,0 +1,32 @@
+"""How the Numba kernels are compiled, and how they divide a loop.
+
+Every output cell belongs to one of `parts` threads and is summed in a fixed order, so the number of threads
+never changes a result. Unsigned indices spare Numba its check for negative ones.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from numba import njit
+
+F = TypeVar("F", bound=Callable[..., Any])
+unsigned = np.uint64
+
+
+def serial(function: F) -> F:
+    return njit(cache=True, nogil=True, error_model="numpy")(function)  # type: ignore[no-any-return]
+
+
+def parallel(function: F) -> F:
+    return njit(cache=True, parallel=True, error_model="numpy")(function)  # type: ignore[no-any-return]
+
+
+@serial
+def span(first: Any, stop: Any) -> range:
+    return range(unsigned(first), unsigned(stop))
+
+
+@serial
+def share(length: int, part: int, parts: int) -> range:
+    return span(length * np.int64(part) // parts, length * np.int64(part + 1) // parts)

@@ -1,0 +1,63 @@
+"""The Numba kernel behind `Backend.sample`."""
+
+from typing import Any
+
+import numpy as np
+from numba import prange
+
+from gpcli_backends.base import GOLDEN, MIX_1, MIX_2, Array
+from gpcli_backends.numba_jit import parallel, serial, share, unsigned
+
+WINDOW = 64
+
+
+@serial
+def choose(key: Any, counter: Any, choices: int) -> Any:
+    bits = key + unsigned(counter) * GOLDEN
+    bits = (bits ^ (bits >> unsigned(30))) * MIX_1
+    bits = (bits ^ (bits >> unsigned(27))) * MIX_2
+    return np.int64((bits ^ (bits >> unsigned(31))) % unsigned(choices))
+
+
+@serial
+def owned_below(indices: Array, start: int, owned: int, rank: int) -> int:
+    """How many of a row's own columns lie below its missing column of this rank."""
+    below, roomy = 0, start + owned + WINDOW <= len(indices)
+    while owned > (WINDOW if roomy else 1):
+        half = owned >> 1
+        below += half & ((indices[unsigned(start + below + half)] - (below + half) - rank - 1) >> 63)
+        owned -= half
+    if not roomy:
+        return below + int(indices[start + below] - below <= rank)
+    # A loop of fixed length becomes a few SIMD compares, with no branch to mispredict.
+    count, limit, length = np.int32(0), np.int32(rank + below), np.int32(owned)
+    for place in range(WINDOW):
+        gaps = np.int32(indices[unsigned(start + below) + unsigned(place)] - place)
+        count = np.int32(count + ((np.int32(place) < length) & (gaps <= limit)))
+    return below + int(count)
+
+
+@parallel
+def sample(
+    parts: int,
+    starts: Array,
+    ends: Array,
+    indices: Array,
+    columns: int,
+    pool: Array,
+    key: Any,
+    users: Array,
+    items: Array,
+) -> None:
+    width, first_item = items.shape[1], len(starts)
+    for part in prange(parts):
+        # Two passes, so that the processor can overlap many draws' cache misses.
+        for draw in share(len(users), part, parts):
+            users[draw] = pool[choose(key, np.int64(draw) * (1 + width), len(pool))]
+        for draw in share(len(users), part, parts):
+            user, counter = unsigned(users[draw]), np.int64(draw) * (1 + width) + 1
+            start, owned = starts[user], ends[user] - starts[user]
+            items[draw, 0] = first_item + indices[unsigned(start + choose(key, counter, owned))]
+            for slot in range(1, width):
+                rank = choose(key, counter + slot, columns - owned)
+                items[draw, slot] = first_item + rank + owned_below(indices, start, owned, rank)
