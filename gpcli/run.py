@@ -27,8 +27,7 @@ class Run(Settings):
 
     def record(self, data: Dataset) -> dict[str, Any]:
         """These settings and the data's, for a result to carry."""
-        own = {name: getattr(self, name) for name in self.described()}
-        return own | {"backend": self.device().name} | asdict(data.origin.options)
+        return self.values() | {"backend": self.device().name} | asdict(data.origin.options)
 
 
 def begin(data: Source, values: dict[str, Any], progress: Progress) -> tuple[Dataset, Run]:

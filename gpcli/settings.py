@@ -40,6 +40,10 @@ class Settings:
             if within and not within[0] <= value <= within[1]:
                 raise GpcliError(f"{flag(name)} must be from {within[0]:,} to {within[1]:,}, not {value}.")
 
+    def values(self) -> dict[str, Any]:
+        """The fields that are flags."""
+        return {name: getattr(self, name) for name in self.described()}
+
     @classmethod
     def described(cls) -> dict[str, Mapping[str, Any]]:
         """Each field's help and limits, which a subclass keeps when it only changes the default."""

@@ -1,7 +1,7 @@
 """What an attack is given, and what it gives back."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -53,6 +53,11 @@ class Task:
         """The real users, then the fake ones."""
         return vstack([self.user_items, from_rows(profiles, self.user_items.shape[1])], format="csr")
 
+    def copy_real_rows(self, clean: Array, poisoned: Array) -> None:
+        """Start a table that has rows for fake users from one that has none."""
+        real, items = self.user_items.shape
+        poisoned[:real], poisoned[-items:] = clean[:real], clean[real:]
+
 
 Method: TypeAlias = Callable[[Task], Profiles]
 
@@ -69,7 +74,7 @@ class Attack(Settings):
         return cls.of(cls.name, {**cls.paper, **values} if paper else values)
 
     def record(self) -> dict[str, Any]:
-        return asdict(self)
+        return self.values()
 
     def __call__(self, task: Task) -> Profiles:
         raise NotImplementedError

@@ -9,6 +9,7 @@ from gpcli.attacks.base import Profiles, Task
 from gpcli.metrics import hit_ratio, top_k
 from gpcli.models.base import Model
 from gpcli.models.recipe import Recipe
+from gpcli.models.sampling import batch_size_for
 from gpcli.settings import Value
 from gpcli_backends import Array
 
@@ -27,7 +28,7 @@ class NeighbourJudge:
 
     def __init__(self, task: Task, users: Array) -> None:
         backend, model = task.backend, Recipe.of("itemknn", {}).build(task.user_items, task.backend, task.seed)
-        model.advance(1)
+        model.train_all_epochs()
         self.task, self._shrinkage, self._owned = task, model.settings.shrinkage, task.user_items[users]
         self._weakest_neighbour = backend.to_host(model.weights["similarities"])[:, -1:]
         score, last = model.scorer(), top_k(model, users, task.k, task.user_items)[:, -1]
@@ -53,12 +54,11 @@ class Jury:
 
     def screen(self, profiles: Profiles) -> Array:
         """A quick, rough score, from going on with the trained MF-BCE."""
-        task, (real, items) = self.task, self.task.user_items.shape
-        batch_size = min(-(-task.user_items.nnz // 10), 1 << 19)
-        recipe = Recipe.of("mf-bce", SCREENING | {"batch_size": batch_size})
-        model, start = recipe.build(task.poisoned(profiles), task.backend, task.seed), self.tables["mf-bce"]
-        model.weights["table"][:real], model.weights["table"][-items:] = start[:real], start[real:]
-        model.advance(model.settings.epochs * model.steps_per_epoch)
+        task = self.task
+        recipe = Recipe.of("mf-bce", SCREENING | {"batch_size": batch_size_for(task.user_items, steps=10)})
+        model = recipe.build(task.poisoned(profiles), task.backend, task.seed)
+        task.copy_real_rows(self.tables["mf-bce"], model.weights["table"])
+        model.train_all_epochs()
         return np.array(self._hit_ratio(model))
 
     def judge(self, profiles: Profiles) -> Array:
@@ -73,7 +73,7 @@ class Jury:
 
     def _afresh(self, name: str, user_items: csr_array) -> Model[Any]:
         model = Recipe.of(name, SURROGATES[name], gp=self.gp).build(user_items, self.task.backend, self.task.seed)
-        model.advance(model.settings.epochs * model.steps_per_epoch)
+        model.train_all_epochs()
         return model
 
     def _hit_ratio(self, model: Model[Any]) -> float:

@@ -48,7 +48,7 @@ class SurrogateAttack(Attack):
         return cls(**own, recipe=recipe, pretraining=Recipe.of(name, shape, paper))
 
     def record(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.described()} | self.recipe.record()
+        return self.values() | self.recipe.record()
 
     def groups(self, task: Task) -> list[range]:
         """The fake users, a retraining at a time. Large data gets fewer, larger groups."""
@@ -65,16 +65,15 @@ class Surrogates:
     task: Task
 
     def retrained(self, profiles: Profiles) -> Factorisation[Any]:
-        attack, task, (real, items) = self.attack, self.task, self.task.user_items.shape
+        attack, task, real = self.attack, self.task, self.task.user_items.shape[0]
         seed = derive(task.seed, "surrogate", len(profiles))
         model = attack.recipe.build(task.poisoned(profiles), task.backend, seed, attack.warm_start)
         assert isinstance(model, Factorisation)
         if attack.warm_start:
-            table = model.weights["table"]
-            table[:real], table[-items:] = self._pretrained[:real], self._pretrained[real:]
+            task.copy_real_rows(self._pretrained, model.weights["table"])
         if attack.sampled:
             model.emphasise(np.repeat([1, SAMPLED_RATE], [real, len(profiles)]), SAMPLED_RATE)
-        model.advance(model.settings.epochs * model.steps_per_epoch)
+        model.train_all_epochs()
         return model
 
     @cached_property

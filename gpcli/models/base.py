@@ -100,6 +100,10 @@ class Model(ABC, Generic[S]):
         if not float(size) < 1e30:
             raise GpcliError(f"Training {self.name} diverged: its loss turned NaN or infinite. Lower --learning-rate.")
 
+    def train_all_epochs(self) -> None:
+        """With no validation, as a surrogate trains."""
+        self.advance(self.settings.epochs * self.steps_per_epoch)
+
     def normal(self, name: str, deviation: float, *shape: int) -> Array:
         """Make weights from N(0, deviation²), the same on every backend."""
         random = np.random.default_rng(derive(self.seed, name))

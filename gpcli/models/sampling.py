@@ -44,6 +44,11 @@ class SampledSettings(AdamSettings):
 S = TypeVar("S", bound=SampledSettings)
 
 
+def batch_size_for(user_items: csr_array, steps: int) -> int:
+    """What gives an epoch this many steps, or more where the batches would be huge."""
+    return int(min(-(-user_items.nnz // steps), 1 << 19))
+
+
 class SampledModel(Model[S]):
     """A model that learns from sampled batches."""
 
@@ -53,7 +58,7 @@ class SampledModel(Model[S]):
 
     def __init__(self, user_items: csr_array, settings: S, backend: Backend, seed: int) -> None:
         super().__init__(user_items, settings, backend, seed)
-        self.batch_size = settings.batch_size or min(-(-user_items.nnz // self.usual_steps), 1 << 19)
+        self.batch_size = settings.batch_size or batch_size_for(user_items, self.usual_steps)
         self.emphasise()
 
     def emphasise(self, emphasis: Array = 1, scale: int = 1) -> None:
