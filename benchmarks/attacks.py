@@ -2,7 +2,7 @@
 
     python benchmarks/attacks.py DATA --out DIR
 
-It takes hours. Finished cells are kept in DIR, so run it again to resume or to add rows.
+It takes over an hour of one core. Finished cells are kept in DIR, so run it again to resume or to add rows.
 """
 
 import machine  # isort: skip
