@@ -9,7 +9,7 @@ import warnings
 import numpy as np
 import torch
 
-from gpcli.graph import normalised_adjacency
+from gpcli_backends.graph import normalised_adjacency
 
 warnings.filterwarnings("ignore", "Sparse")
 

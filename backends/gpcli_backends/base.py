@@ -12,6 +12,8 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
+from gpcli_backends.graph import Graph
+
 Array: TypeAlias = Any
 """A NumPy or CuPy array."""
 T = TypeVar("T")
@@ -52,6 +54,7 @@ class Backend(ABC):
     name: str
     xp: Any
     dtype: Any = np.float32
+    threads = 1
 
     @abstractmethod
     def to_host(self, array: Array) -> Array: ...
@@ -82,6 +85,9 @@ class Backend(ABC):
         offsets = self.xp.asarray(matrix.indptr)
         indices, values = self.xp.asarray(matrix.indices), self.xp.asarray(matrix.data, dtype=self.dtype)
         return Sparse(offsets[:-1], offsets[1:], indices, values, matrix.shape)
+
+    def graph(self, user_items: csr_array, gated: bool = False) -> Graph:
+        return Graph(self, user_items, gated)
 
     def with_values(self, matrix: Sparse, values: Array) -> Sparse:
         return replace(matrix, values=values)

@@ -4,14 +4,27 @@ Every output cell belongs to one of `parts` threads and is summed in a fixed ord
 never changes a result. Unsigned indices spare Numba its check for negative ones.
 """
 
+import os
+import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
-from numba import njit
+from numba import njit, set_num_threads
 
 F = TypeVar("F", bound=Callable[..., Any])
 unsigned = np.uint64
+
+# By default OpenMP's idle threads spin for milliseconds, which starves the threads that score.
+os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+# Numba's fallback thread pool aborts the process when two threads launch at once.
+_launching = threading.Lock()
+
+
+def launch(kernel: Callable[..., None], threads: int, *arguments: Any) -> None:
+    with _launching:
+        set_num_threads(threads)
+        kernel(threads, *arguments)
 
 
 def serial(function: F) -> F:

@@ -1,10 +1,11 @@
 # mypy: allow-untyped-defs, allow-untyped-decorators, allow-untyped-calls, allow-subclassing-any
-"""A table row as one SIMD value, so that a running sum stays in registers.
+"""A table row as SIMD values, so that a running sum stays in registers.
 
-Numba's loop vectoriser would store and reload the sum for every edge. LLVM lowers these vectors of any
-width to whatever the processor has. The width is part of the table's type: see `as_rows`.
+Numba's loop vectoriser would store and reload the sum for every edge. LLVM lowers these vectors
+to whatever the processor has. The width is part of the table's type: see `as_rows`.
 """
 
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -15,7 +16,8 @@ from numba.extending import intrinsic, models, register_model
 
 from gpcli_backends.base import Array
 
-FLOAT, INT = ir.FloatType(), ir.IntType(32)
+FLOAT, INT, FUSED = ir.FloatType(), ir.IntType(32), ["contract"]
+_joined = cgutils.make_anonymous_struct
 
 
 @cache
@@ -29,47 +31,74 @@ def as_rows(table: Array) -> Array:
 
 
 class Row(types.Type):
+    """Held as vectors whose lengths are powers of two, since LLVM makes slow code for any others."""
+
     def __init__(self, width: int) -> None:
-        self.vector = ir.VectorType(FLOAT, width)
+        sizes = [1 << bit for bit in reversed(range(width.bit_length())) if width >> bit & 1]
+        self.width, self.layout = width, ir.LiteralStructType([ir.VectorType(FLOAT, size) for size in sizes])
         super().__init__(f"Row({width})")
 
 
 @register_model(Row)
 class RowModel(models.PrimitiveModel):
     def __init__(self, manager: Any, row: Row) -> None:
-        super().__init__(manager, row, row.vector)
+        super().__init__(manager, row, row.layout)
 
 
 def _row_of(table: Any) -> Row:
     return Row(table.dtype.size // 4)
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    table = signature.args[0]
-    data = context.make_array(table)(context, builder, args[0]).data
-    return builder.bitcast(builder.gep(data, [args[1]]), _row_of(table).vector.as_pointer())
+def _address(context: Any, builder: Any, table: Any, value: Any, index: Any) -> Any:
+    return cgutils.get_item_pointer(
+        context, builder, table, context.make_array(table)(context, builder, value), [index]
+    )
 
 
-def _spread(builder: Any, vector: Any, scalar: Any) -> Any:
-    first = builder.insert_element(vector(None), scalar, INT(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(INT, vector.count)(None))
+def _pointers(builder: Any, address: Any, row: Row) -> Iterator[Any]:
+    for vector in row.layout:
+        address = builder.bitcast(address, vector.as_pointer())
+        yield address
+        address = builder.gep(address, [INT(1)])
+
+
+def _load(builder: Any, address: Any, row: Row) -> Any:
+    return _joined(builder, [builder.load(pointer, align=4) for pointer in _pointers(builder, address, row)])
+
+
+def _store(builder: Any, value: Any, address: Any, row: Row) -> None:
+    for pointer, (piece,) in zip(_pointers(builder, address, row), _pieces(builder, value), strict=True):
+        builder.store(piece, pointer, align=4)
+
+
+def _pieces(builder: Any, *rows: Any) -> list[list[Any]]:
+    return [[builder.extract_value(row, place) for row in rows] for place in range(len(rows[0].type))]
+
+
+def _times(builder: Any, scale: Any, row: Any) -> Any:
+    def scaled(piece):
+        first = builder.insert_element(piece.type(None), scale, INT(0))
+        spread = builder.shuffle_vector(first, first, ir.VectorType(INT, piece.type.count)(None))
+        return builder.fmul(spread, piece, flags=FUSED)
+
+    return _joined(builder, [scaled(*piece) for piece in _pieces(builder, row)])
 
 
 def _plus(builder: Any, total: Any, scale: Any, row: Any) -> Any:
-    term = builder.fmul(_spread(builder, row.type, scale), row, flags=["contract"])
-    return builder.fadd(total, term, flags=["contract"])
+    pairs = _pieces(builder, total, _times(builder, scale, row))
+    return _joined(builder, [builder.fadd(*pair, flags=FUSED) for pair in pairs])
 
 
 @intrinsic
 def zero(_, table):
     row = _row_of(table)
-    return row(table), lambda *_: row.vector(None)
+    return row(table), lambda *_: row.layout(None)
 
 
 @intrinsic
 def load(_, table, index):
     def emit(context, builder, signature, args):
-        return builder.load(_address(context, builder, signature, args), align=4)
+        return _load(builder, _address(context, builder, table, *args), _row_of(table))
 
     return _row_of(table)(table, types.intp), emit
 
@@ -77,17 +106,14 @@ def load(_, table, index):
 @intrinsic
 def store(_, table, index, row):
     def emit(context, builder, signature, args):
-        builder.store(args[2], _address(context, builder, signature, args), align=4)
+        _store(builder, args[2], _address(context, builder, table, *args[:2]), row)
 
     return types.void(table, types.intp, row), emit
 
 
 @intrinsic
 def times(_, scale, row):
-    def emit(context, builder, signature, args):
-        return builder.fmul(_spread(builder, row.vector, args[0]), args[1])
-
-    return row(types.float32, row), emit
+    return row(types.float32, row), lambda _, builder, signature, args: _times(builder, *args)
 
 
 @intrinsic
@@ -99,10 +125,13 @@ def plus(_, total, scale, row):
 @intrinsic
 def dot(_, left, right):
     def emit(context, builder, signature, args):
-        name = f"llvm.vector.reduce.fadd.v{left.vector.count}f32"
-        add_up = cgutils.get_or_insert_function(builder.module, ir.FunctionType(FLOAT, [FLOAT, left.vector]), name)
-        terms = builder.fmul(*args, flags=["contract"])
-        return builder.call(add_up, [FLOAT(-0.0), terms], fastmath=["reassoc", "contract"])
+        total = FLOAT(-0.0)
+        for pair in _pieces(builder, *args):
+            terms = builder.fmul(*pair, flags=FUSED)
+            kind, name = ir.FunctionType(FLOAT, [FLOAT, terms.type]), f"llvm.vector.reduce.fadd.v{terms.type.count}f32"
+            add_up = cgutils.get_or_insert_function(builder.module, kind, name)
+            total = builder.call(add_up, [total, terms], fastmath=["reassoc", *FUSED])
+        return total
 
     return types.float32(left, right), emit
 
@@ -110,9 +139,11 @@ def dot(_, left, right):
 @intrinsic
 def is_zero(_, row):
     def emit(context, builder, signature, args):
-        lanes = ir.IntType(row.vector.count)
-        differs = builder.fcmp_unordered("!=", args[0], row.vector(None))
-        return builder.icmp_unsigned("==", builder.bitcast(differs, lanes), lanes(0))
+        blank = cgutils.true_bit
+        for (piece,) in _pieces(builder, *args):
+            lanes, differs = ir.IntType(piece.type.count), builder.fcmp_unordered("!=", piece, piece.type(None))
+            blank = builder.and_(blank, builder.icmp_unsigned("==", builder.bitcast(differs, lanes), lanes(0)))
+        return blank
 
     return types.boolean(row), emit
 
@@ -122,12 +153,12 @@ def transform(_, row, table):
     """row @ table, for a square table."""
 
     def emit(context, builder, signature, args):
-        lanes = cgutils.alloca_once_value(builder, args[0])
-        total = cgutils.alloca_once_value(builder, row.vector(None))
-        rows = context.make_array(table)(context, builder, args[1]).data
-        with cgutils.for_range(builder, INT(row.vector.count)) as loop:
-            scale = builder.load(builder.gep(builder.bitcast(lanes, FLOAT.as_pointer()), [loop.index]))
-            other = builder.load(builder.bitcast(builder.gep(rows, [loop.index]), row.vector.as_pointer()), align=4)
+        lanes, total = cgutils.alloca_once(builder, FLOAT, row.width), cgutils.alloca_once(builder, row.layout)
+        _store(builder, args[0], lanes, row)
+        builder.store(row.layout(None), total)
+        with cgutils.for_range(builder, cgutils.intp_t(row.width)) as loop:
+            scale = builder.load(builder.gep(lanes, [loop.index]))
+            other = _load(builder, _address(context, builder, table, args[1], loop.index), row)
             builder.store(_plus(builder, builder.load(total), scale, other), total)
         return builder.load(total)
 

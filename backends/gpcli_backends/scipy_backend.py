@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,10 +11,10 @@ from scipy.sparse import csc_array, csr_array
 
 from gpcli_backends.base import GOLDEN, MIX_1, MIX_2, Array, Backend, Sparse, T, cut
 from gpcli_backends.host import available_memory, usable_cores
+from gpcli_backends.scipy_plan import Plan
 
 SCORE_CELLS = 1 << 21
 CACHE_CELLS = 1 << 16
-BLOCK_EDGES = 1 << 16
 
 
 class ScipyBackend(Backend):
@@ -81,34 +80,38 @@ class ScipyBackend(Backend):
             else:
                 np.add(result, base[rows] if base_scale == 1 else base_scale * base[rows], out=out[rows])
 
-        self._each(multiply, matrix.plan)
+        self._each(multiply, matrix.plan.blocks)
 
     def edge_dots(self, matrix: Sparse, left: Array, right: Array, out: Array, add: bool = False) -> None:
-        def multiply(part: tuple[slice, csr_array]) -> None:
-            rows, block = part
-            owners, own = np.repeat(np.arange(block.shape[0]), np.diff(block.indptr)), left[rows]
-            # A row of zeros adds nothing, and most rows of a batch's gradient are zeros.
-            edges = np.flatnonzero(own.any(axis=1)[owners]) if add else np.arange(block.nnz)
-            owners, columns, dots = owners[edges], block.indices[edges], np.empty(len(edges), self.dtype)
-            for run in cut(len(edges), 2 * CACHE_CELLS // left.shape[1]):
-                np.vecdot(own.take(owners[run], axis=0), right.take(columns[run], axis=0), out=dots[run])
-            results = out[matrix.starts[rows.start] :]
-            results[edges] = results[edges] + dots if add else dots
+        # A row of zeros adds nothing, and most rows of a batch's gradient are zeros.
+        useful = left.any(axis=1) if add else None
 
-        self._each(multiply, matrix.plan)
+        def multiply(stack: tuple[Array, ...]) -> None:
+            if useful is not None:
+                kept = np.flatnonzero(useful.take(stack[0]))
+                stack = tuple(array.take(kept, axis=0) for array in stack)
+            rows, entries, columns = stack
+            dots = (right.take(columns, axis=0) @ left.take(rows, axis=0)[..., None])[..., 0]
+            out[entries] = out[entries] + dots if add else dots
+
+        self._each(multiply, matrix.plan.stacks)
 
     def keep_edges(
         self, matrix: Sparse, scores: Array, edges: Array, threshold: float, reuse: Sparse | None = None
     ) -> Sparse:
-        passed, plan = scores > threshold, list(matrix.plan)
+        passed, plan = scores > threshold, Plan(matrix)
+        plan.blocks = list(matrix.plan.blocks)
 
         def keep(place: int) -> None:
-            rows, block = plan[place]
+            rows, block = plan.blocks[place]
             kept = np.flatnonzero(passed.take(edges[matrix.starts[rows.start] :][: block.nnz]))
             offsets = np.searchsorted(kept, block.indptr).astype(block.indptr.dtype)
-            plan[place] = rows, csr_array((block.data.take(kept), block.indices.take(kept), offsets), block.shape)
+            plan.blocks[place] = (
+                rows,
+                csr_array((block.data.take(kept), block.indices.take(kept), offsets), block.shape),
+            )
 
-        self._each(keep, range(len(plan)))
+        self._each(keep, range(len(plan.blocks)))
         return replace(matrix, plan=plan)
 
     def pair_dots(self, table: Array, anchors: Array, others: Array) -> Array:
@@ -131,23 +134,18 @@ class ScipyBackend(Backend):
         anchor_decay: float = 0.0,
         other_decay: float = 0.0,
     ) -> None:
-        # The slopes are a sparse matrix with a row for each draw, as they stand.
-        (draws, width), size = others.shape, len(table)
-        offsets = np.arange(draws + 1, dtype=others.dtype) * width
-        pairs = csr_array((slopes.ravel(), others.ravel(), offsets), (draws, size))
-        decay = anchor_decay * np.bincount(anchors, minlength=size)
-        decay = (decay + other_decay * np.bincount(others.ravel(), minlength=size)).astype(self.dtype)[:, None]
-        self.add_rows(anchors, pairs @ table, out)
-        pulled = pairs.T @ table.take(anchors, axis=0)
-
-        def finish(rows: slice) -> None:
-            out[rows] += np.add(pulled[rows], decay[rows] * table[rows], out=pulled[rows])
-
-        self._each(finish, cut(size, 2 * CACHE_CELLS // table.shape[1]))
+        # The gradient is a sparse matrix times the table: the slopes both ways round, and decay on the diagonal.
+        size, owners, owned = len(table), anchors.repeat(others.shape[1]), others.ravel()
+        decay = anchor_decay * np.bincount(anchors, minlength=size) + other_decay * np.bincount(owned, minlength=size)
+        decaying = np.flatnonzero(decay)
+        values = np.concatenate([slopes.ravel(), slopes.ravel(), decay[decaying]], dtype=self.dtype)
+        rows, columns = np.concatenate([owners, owned, decaying]), np.concatenate([owned, owners, decaying])
+        by_row = _placed(rows, values, size).tocsr()  # Unlike COO's, this conversion does not sort each row.
+        matrix = csr_array((by_row.data, columns.take(by_row.indices), by_row.indptr), (size, size))
+        self.product(self.sparse(matrix), table, out, base=out)
 
     def add_rows(self, rows: Array, values: Array, out: Array) -> None:
-        count = len(rows)
-        out += csc_array((np.ones(count, self.dtype), rows, np.arange(count + 1)), (len(out), count)) @ values
+        out += _placed(rows, np.ones(len(rows), self.dtype), len(out)) @ values
 
     def adam(
         self,
@@ -217,14 +215,10 @@ def _hushed(work: Callable[[slice], T]) -> Callable[[slice], T]:
     return np.errstate(all="ignore")(work)
 
 
+def _placed(rows: Array, values: Array, size: int) -> csc_array:
+    """Column b holds values[b], in row rows[b]."""
+    return csc_array((values, rows, np.arange(len(rows) + 1)), (size, len(rows)))
+
+
 def _with_plan(matrix: Sparse) -> Sparse:
-    """Add SciPy matrices for runs of rows, each with about as many entries. The rows have no gaps."""
-    offsets = np.append(matrix.starts[:1], matrix.ends)
-    cost = offsets + 4 * np.arange(len(offsets))
-    cuts = np.searchsorted(cost, np.linspace(0, cost[-1], 2 * int(cost[-1] // (2 * BLOCK_EDGES)) + 3))
-    plan = []
-    for first, stop in pairwise(np.unique(cuts) if cost[-1] > BLOCK_EDGES else (0, matrix.shape[0])):
-        entries = slice(offsets[first], offsets[stop])
-        block = matrix.values[entries], matrix.indices[entries], offsets[first : stop + 1] - offsets[first]
-        plan.append((slice(first, stop), csr_array(block, shape=(stop - first, matrix.shape[1]))))
-    return replace(matrix, plan=plan)
+    return replace(matrix, plan=Plan(matrix))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from scipy.sparse import csr_array
 
-from gpcli.graph import normalised_adjacency
 from gpcli.models.base import PAPER_VICTIM
 from gpcli.models.mf import Factorisation
 from gpcli.models.sampling import SampledSettings
@@ -30,25 +29,23 @@ class LightGcn(Factorisation[LightGcnSettings]):
 
     def __init__(self, user_items: csr_array, settings: LightGcnSettings, backend: Backend, seed: int) -> None:
         super().__init__(user_items, settings, backend, seed)
-        self._graph = backend.sparse(normalised_adjacency(user_items, backend.dtype)[0])
-        self._spare = [backend.zeros(*self.adam.weights.shape) for _ in range(2)]
+        self._graph, self._smoothed = backend.graph(user_items), backend.zeros(*self.adam.weights.shape)
 
-    def _smooth(self, table: Array) -> Array:
-        """K · table by Horner's rule, in a spare table that the next call overwrites."""
-        layers, result = self.settings.graph_layers, table
-        for layer in range(1, layers + 1):
-            out, scale = self._spare[layer % 2], 1 / (layers + 1) if layer == layers else 1
-            self.backend.product(self._graph, result, out, scale, table, scale)
-            result = out
-        return result
+    def _smooth(self, table: Array, out: Array) -> Array:
+        """out = K · table."""
+        layers = self.settings.graph_layers
+        self.backend.xp.multiply(table, 1 / (layers + 1), out=out)
+        self._graph.add_powers(out, [(self._graph.edges, dict.fromkeys(range(1, layers + 1), 1.0))])
+        return out
 
     def embeddings(self) -> Array:
-        return self._smooth(self.adam.weights)
+        """In a table that the next call overwrites."""
+        return self._smooth(self.adam.weights, self._smoothed)
 
     def backward(self, add_gradient: Callable[[Array, Array], None], passing: GradientPassing | None) -> None:
         """∂L/∂W = K·G′, as K is symmetric."""
         super().backward(add_gradient, passing)
-        self.adam.gradient[...] = self._smooth(self.adam.gradient)
+        self._smooth(self.adam.gradient, self.adam.gradient)
 
     def batch_gradient(self, passing: GradientPassing | None) -> None:
         """Adds the gradient of λ_W · mean of ‖w_u‖² + ‖w_i‖² + ‖w_j‖²."""

@@ -1,7 +1,7 @@
 """Matrix factorisation: a score is r_u·r_i, learnt with the BCE, BPR or APR loss."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import TypeVar
 
 from scipy.sparse import csr_array
@@ -47,16 +47,23 @@ class Factorisation(SampledModel[S]):
     def batch_gradient(self, passing: GradientPassing | None) -> None:
         self.backward(self.add_gradient, passing)
 
+    def batch(self) -> tuple[Array, Array]:
+        if opening := self.schedule and self.schedule.opening:
+            return self.sampler.draw(self.steps, opening.batches * self.batch_size, self.negatives)
+        return super().batch()
+
     def step(self) -> None:
-        if self.schedule and self.schedule.passes_next(self.adam):
-            self.batch_gradient(self.schedule.passing)
-            self.adam.step(self.schedule.rate, self.schedule.momentum)
-        else:
-            self.batch_gradient(None)
-            self.adam.step(self.settings.rate(self.epoch) * (self.schedule.ease() if self.schedule else 1))
+        schedule = self.schedule
+        passing = schedule.passing if schedule and schedule.passes_next(self.adam) else None
+        if not (schedule and schedule.opening):
+            self.batch_gradient(passing)
+            self.adam.step(self.settings.rate(self.epoch) * (schedule.ease() if schedule else 1))
+        elif passing:
+            self.batch_gradient(passing)
+            self.adam.step(schedule.opening.learning_rate, schedule.opening.momentum)
 
     def chosen(self) -> dict[str, Value]:
-        return super().chosen() | (asdict(self.schedule.settings) if self.schedule else {})
+        return super().chosen() | (self.schedule.record() if self.schedule else {})
 
     def scorer(self) -> Scorer:
         return dot_scorer(self.embeddings(), self.user_items.shape[0])

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from gpcli.graph import transposed
 from gpcli.models.adam import Adam
 from gpcli.models.base import PAPER_VICTIM, AdamSettings, Model, Scorer
 from gpcli.seeds import derive
 from gpcli.settings import setting
 from gpcli_backends import Array, Backend, Sparse
+from gpcli_backends.graph import transposed
 
 
 @dataclass(frozen=True)

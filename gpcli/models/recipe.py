@@ -8,8 +8,7 @@ from scipy.sparse import csr_array
 
 from gpcli.errors import GpcliError
 from gpcli.models import MODELS
-from gpcli.models.adam import MOMENTUM
-from gpcli.models.base import AdamSettings, Model, ModelSettings
+from gpcli.models.base import Model, ModelSettings
 from gpcli.models.mf import Factorisation
 from gpcli.models.schedule import PassingSchedule, PassingSettings
 from gpcli.settings import Settings, look_up
@@ -36,10 +35,7 @@ class Recipe:
             Settings.of("training without Gradient Passing", passing)
         if paper:
             values, passing = {**kind.paper, **values}, {**PassingSettings.paper, **passing}
-        settings = kind.settings_class.of(name, values)
-        if paper and passing["gp_steps"] and isinstance(settings, AdamSettings):  # The paper has no opening.
-            passing = {"gp_learning_rate": settings.learning_rate, "gp_momentum": MOMENTUM} | passing
-        return cls(kind, settings, PassingSettings(**passing) if gp else None)
+        return cls(kind, kind.settings_class.of(name, values), PassingSettings(**passing) if gp else None)
 
     @classmethod
     def surrogate(cls, name: str, values: Mapping[str, Any], paper: bool, gp: bool) -> Self:
@@ -50,7 +46,7 @@ class Recipe:
         self.check_memory(user_items, backend)
         model = self.kind(user_items, self.settings, backend, seed)
         if self.passing and isinstance(model, Factorisation):
-            model.schedule = PassingSchedule(user_items, self.passing, model.settings.learning_rate, backend, warm)
+            model.schedule = PassingSchedule(user_items, self.passing, model.batch_size, backend, warm)
         return model
 
     def check_memory(self, user_items: csr_array, backend: Backend, fake_users: int = 0) -> None:

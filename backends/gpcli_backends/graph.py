@@ -1,0 +1,82 @@
+"""The normalised user-item graph, users first, and sums of its powers."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_array
+
+if TYPE_CHECKING:
+    from gpcli_backends.base import Backend
+
+Edges: TypeAlias = Any
+"""All of a graph's edges or some of them, in the backend's own layout."""
+Chain: TypeAlias = tuple[Edges, Mapping[int, float]]
+"""Edges, and the weight of each power of their matrix."""
+
+
+def transposed(matrix: csr_array) -> tuple[csr_array, Any]:
+    """The transpose, and for each of its entries the entry of `matrix` that it mirrors."""
+    numbers = np.arange(matrix.nnz, dtype=matrix.indptr.dtype)
+    turned = csr_array((numbers, matrix.indices, matrix.indptr), shape=matrix.shape).T.tocsr()
+    return csr_array((matrix.data[turned.data], turned.indices, turned.indptr), shape=turned.shape), turned.data
+
+
+def normalised_adjacency(user_items: csr_array, dtype: Any) -> tuple[csr_array, Any]:
+    """Â = D^-½ [[0, X], [Xᵀ, 0]] D^-½, and for each of its entries the entry of X that it mirrors."""
+    (users, items), count = user_items.shape, user_items.nnz
+    index = np.int32 if 2 * count + users + items < 2**31 else np.int64
+    by_item, mirrored = transposed(user_items)
+    offsets: Any = np.concatenate([user_items.indptr, by_item.indptr[1:].astype(index) + count], dtype=index)
+    indices: Any = np.concatenate([user_items.indices + users, by_item.indices], dtype=index)
+    degrees = np.diff(offsets)
+    weights = (np.maximum(degrees, 1) ** -0.5).astype(dtype)
+    values = np.repeat(weights, degrees)
+    values *= weights[indices]
+    entries = np.concatenate([np.arange(count, dtype=index), mirrored], dtype=index)
+    return csr_array((values, indices, offsets), shape=(users + items,) * 2), entries
+
+
+class Graph:
+    """Only a `gated` graph can `keep` some of its edges."""
+
+    def __init__(self, backend: "Backend", user_items: csr_array, gated: bool) -> None:
+        self.backend = backend
+        self.edges, self._entries = self._lay_out(user_items, gated)
+        self._spare: dict[tuple[int, ...], Any] = {}
+
+    def _lay_out(self, user_items: csr_array, gated: bool) -> tuple[Edges, Any]:
+        """All edges, and the entry of X that each mirrors."""
+        adjacency, entries = normalised_adjacency(user_items, self.backend.dtype)
+        return self.backend.sparse(adjacency), self.backend.xp.asarray(entries) if gated else None
+
+    def keep(self, scores: Any, threshold: float, reuse: Edges = None) -> Edges:
+        """The edges whose entry of X has a score above the threshold. Their weights stay as they are."""
+        return self.backend.keep_edges(self.edges, scores, self._entries, threshold, reuse)
+
+    def add_powers(self, table: Any, chains: Sequence[Chain]) -> None:
+        """table += Σ weight · matrix^power · table, over every chain and each of its powers."""
+        self._horner(table, chains, own_weight=1)
+
+    def _horner(self, table: Any, chains: Sequence[Chain], own_weight: float) -> None:
+        total, carried = table, own_weight
+        for number, (edges, weights) in enumerate(chains, 1):
+            source, scale, hops = table, weights[max(weights)], max(weights)
+            for hop in range(1, hops):
+                out = self._spare_like(table.shape, hop % 2)
+                self._hop(hop, edges, source, out, scale, table, weights.get(hops - hop, 0))
+                source, scale = out, 1.0
+            # The table may be overwritten only once no product needs it as it was.
+            out = table if number == len(chains) and source is not table else self._spare_like(table.shape, 2)
+            self._hop(hops, edges, source, out, scale, total, carried)
+            total, carried = out, 1.0
+        if total is not table:
+            table[...] = total
+
+    def _hop(self, hop: int, edges: Edges, source: Any, out: Any, scale: float, base: Any, base_scale: float) -> None:
+        self.backend.product(edges, source, out, scale, base if base_scale else None, base_scale)
+
+    def _spare_like(self, shape: tuple[int, ...], number: int) -> Any:
+        if (number, *shape) not in self._spare:
+            self._spare[number, *shape] = self.backend.zeros(*shape)
+        return self._spare[number, *shape]
