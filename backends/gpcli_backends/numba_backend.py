@@ -118,7 +118,8 @@ class NumbaBackend(ScipyBackend):
         epsilon: float,
     ) -> None:
         arrays = (array.reshape(-1) for array in (weights, gradient, mean, square))
-        launch(kernels.adam, self.threads, *arrays, *betas, rate, epsilon)
+        numbers = tuple(map(np.float32, (betas[0], 1 - betas[0], betas[1], 1 - betas[1], rate, epsilon)))
+        launch(kernels.adam, self.threads, *arrays, numbers)
 
     def sample(self, user_items: Sparse, pool: Array, key: int, draws: int, negatives: int) -> tuple[Array, Array]:
         users, items = np.empty(draws, np.int32), np.empty((draws, 1 + negatives), np.int32)

@@ -15,8 +15,8 @@ from scipy.sparse import csr_array
 
 from gpcli_backends.base import Array, cut
 from gpcli_backends.graph import Chain, Graph
-from gpcli_backends.numba_jit import launch, parallel, serial, share, span, unsigned
-from gpcli_backends.numba_rows import as_rows, load, plus, store, times, zero
+from gpcli_backends.numba_jit import ROWS_AHEAD, ahead, launch, parallel, serial, share, span, unsigned
+from gpcli_backends.numba_rows import as_rows, load, plus, prefetch, store, times, zero
 
 BUNDLE = 4
 CACHE_BYTES = 1 << 20
@@ -124,6 +124,8 @@ def means(
         for bundle in span(turns[part, 0], turns[part, 1]):
             a = b = c = d = zero(source)
             for line in span(offsets[bundle], offsets[bundle + unsigned(1)]):
+                for column in range(BUNDLE if source.itemsize > 64 else 0):  # Narrow strips are in the cache.
+                    prefetch(source, lines[ahead(line, ROWS_AHEAD // 2, lines), column])
                 a, b = plus(a, 1, load(source, lines[line, 0])), plus(b, 1, load(source, lines[line, 1]))
                 c, d = plus(c, 1, load(source, lines[line, 2])), plus(d, 1, load(source, lines[line, 3]))
             row = bundle * unsigned(BUNDLE)

@@ -14,6 +14,7 @@ from numba import njit, set_num_threads
 
 F = TypeVar("F", bound=Callable[..., Any])
 unsigned = np.uint64
+ROWS_AHEAD, DRAWS_AHEAD = 48, 12
 
 # By default OpenMP's idle threads spin for milliseconds, which starves the threads that score.
 os.environ.setdefault("GOMP_SPINCOUNT", "10000")
@@ -31,6 +32,10 @@ def serial(function: F) -> F:
     return njit(cache=True, nogil=True, error_model="numpy")(function)  # type: ignore[no-any-return]
 
 
+def inlined(function: F) -> F:
+    return njit(inline="always")(function)  # type: ignore[no-any-return]
+
+
 def parallel(function: F) -> F:
     return njit(cache=True, parallel=True, error_model="numpy")(function)  # type: ignore[no-any-return]
 
@@ -43,3 +48,9 @@ def span(first: Any, stop: Any) -> range:
 @serial
 def share(length: int, part: int, parts: int) -> range:
     return span(length * np.int64(part) // parts, length * np.int64(part + 1) // parts)
+
+
+@serial
+def ahead(place: Any, distance: int, array: Any) -> Any:
+    """A later place in the array, whose row is worth prefetching now."""
+    return min(unsigned(place) + unsigned(distance), unsigned(len(array) - 1))

@@ -6,8 +6,10 @@ import numpy as np
 from numba import prange
 
 from gpcli_backends.base import GOLDEN, SOLVED, TINY, Array
-from gpcli_backends.numba_jit import parallel, serial, share, span, unsigned
-from gpcli_backends.numba_rows import dot, is_zero, load, plus, store, times, transform, zero
+from gpcli_backends.numba_jit import DRAWS_AHEAD, ROWS_AHEAD, ahead, inlined, parallel, serial, share, span, unsigned
+from gpcli_backends.numba_rows import dot, is_zero, load, plus, prefetch, store, times, transform, zero
+
+RUN = 64
 
 
 @parallel
@@ -51,6 +53,7 @@ def edge_dots(
             if add and is_zero(own):
                 continue
             for edge in span(starts[row], ends[row]):
+                prefetch(right, indices[ahead(edge, ROWS_AHEAD, indices)])
                 value = dot(own, load(right, indices[edge]))
                 out[edge] = out[edge] + value if add else value
 
@@ -82,8 +85,10 @@ def keep_edges(
 def pair_dots(parts: int, table: Array, anchors: Array, others: Array, out: Array) -> None:
     for part in prange(parts):
         for draw in share(len(anchors), part, parts):
-            anchor = load(table, anchors[draw])
+            anchor, soon = load(table, anchors[draw]), ahead(draw, DRAWS_AHEAD, anchors)
+            prefetch(table, anchors[soon])
             for slot in range(others.shape[1]):
+                prefetch(table, others[soon, slot])
                 out[draw, slot] = dot(anchor, load(table, others[draw, slot]))
 
 
@@ -92,10 +97,8 @@ def owned_entries(rows: Array, part: int, parts: int, found: Array) -> Array:
     """Where `rows` names a row that this part writes. Runs of 16 rows are dealt out evenly by a hash."""
     count = 0
     for entry in range(len(rows)):
-        found[count] = entry
-        count += (((unsigned(rows[entry] >> 4) * GOLDEN) >> unsigned(32)) * unsigned(parts)) >> unsigned(
-            32
-        ) == unsigned(part)
+        found[count], hashed = entry, (unsigned(rows[entry] >> 4) * GOLDEN) >> unsigned(32)
+        count += (hashed * unsigned(parts)) >> unsigned(32) == unsigned(part)
     return found[:count]
 
 
@@ -114,14 +117,22 @@ def pair_gradients(
     flat_others, flat_slopes = others.ravel(), slopes.ravel()
     for part in prange(parts):
         found = np.empty(others.size, np.uint32)
-        for draw in owned_entries(anchors, part, parts, found):
-            row = anchors[draw]
+        draws = owned_entries(anchors, part, parts, found)
+        for place, draw in enumerate(draws):
+            row, soon = anchors[draw], draws[ahead(place, DRAWS_AHEAD, draws)]
+            prefetch(out, anchors[soon])
+            prefetch(table, anchors[soon])
             total = plus(load(out, row), anchor_decay, load(table, row))
             for slot in range(width):
+                prefetch(table, others[soon, slot])
                 total = plus(total, slopes[draw, slot], load(table, others[draw, slot]))
             store(out, row, total)
-        for pair in owned_entries(flat_others, part, parts, found):
-            row = flat_others[pair]
+        pairs = owned_entries(flat_others, part, parts, found)
+        for place, pair in enumerate(pairs):
+            row, soon = flat_others[pair], pairs[ahead(place, ROWS_AHEAD, pairs)]
+            prefetch(out, flat_others[soon])
+            prefetch(table, flat_others[soon])
+            prefetch(table, anchors[soon // width])
             total = plus(load(out, row), other_decay, load(table, row))
             store(out, row, plus(total, flat_slopes[pair], load(table, anchors[pair // width])))
 
@@ -132,27 +143,31 @@ def add_rows(rows: Array, values: Array, out: Array) -> None:
         store(out, row, plus(load(out, row), 1, load(values, entry)))
 
 
-@parallel
-def adam(
-    parts: int,
-    weights: Array,
-    gradient: Array,
-    mean: Array,
-    square: Array,
-    first: float,
-    second: float,
-    rate: float,
-    epsilon: float,
+@inlined
+def adam_run(
+    first: int, length: int, weights: Array, gradient: Array, mean: Array, square: Array, numbers: tuple[float, ...]
 ) -> None:
-    keep_mean, keep_square = np.float32(first), np.float32(second)
-    take_mean, take_square = np.float32(1 - first), np.float32(1 - second)
+    keep_mean, take_mean, keep_square, take_square, rate, epsilon = numbers
+    touched = np.int32(0)
+    for offset in range(length):
+        cell = unsigned(first + offset)
+        g = gradient[cell]
+        mean[cell] = m = keep_mean * mean[cell] + take_mean * g
+        square[cell] = v = keep_square * square[cell] + take_square * (g * g)
+        weights[cell] -= rate * (m / (np.sqrt(v) + epsilon))
+        touched |= np.int32(g != 0)
+    if touched:  # Memory that is only read need not be written back.
+        for offset in range(length):
+            gradient[unsigned(first + offset)] = 0
+
+
+@parallel
+def adam(parts: int, weights: Array, gradient: Array, mean: Array, square: Array, numbers: tuple[float, ...]) -> None:
+    runs, rest = divmod(len(weights), RUN)
     for part in prange(parts):
-        for cell in share(len(weights), part, parts):
-            g = gradient[cell]
-            m = keep_mean * mean[cell] + take_mean * g
-            v = keep_square * square[cell] + take_square * (g * g)
-            weights[cell] -= np.float32(rate) * (m / (np.sqrt(v) + np.float32(epsilon)))
-            gradient[cell], mean[cell], square[cell] = 0, m, v
+        for run in share(runs, part, parts):
+            adam_run(np.int64(run) * RUN, RUN, weights, gradient, mean, square, numbers)
+    adam_run(runs * RUN, rest, weights, gradient, mean, square, numbers)
 
 
 @serial

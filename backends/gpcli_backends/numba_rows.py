@@ -112,6 +112,20 @@ def store(_, table, index, row):
 
 
 @intrinsic
+def prefetch(_, table, index):
+    """Start to bring a row, or any other element, into the cache."""
+
+    def emit(context, builder, signature, args):
+        first = builder.bitcast(_address(context, builder, table, *args), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [first.type, INT, INT, INT])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for line in range(0, context.get_abi_sizeof(context.get_data_type(table.dtype)), 64):
+            builder.call(fetch, [builder.gep(first, [INT(line)]), INT(0), INT(3), INT(1)])
+
+    return types.void(table, types.intp), emit
+
+
+@intrinsic
 def times(_, scale, row):
     return row(types.float32, row), lambda _, builder, signature, args: _times(builder, *args)
 

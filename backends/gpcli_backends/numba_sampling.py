@@ -6,7 +6,8 @@ import numpy as np
 from numba import prange
 
 from gpcli_backends.base import GOLDEN, MIX_1, MIX_2, Array
-from gpcli_backends.numba_jit import parallel, serial, share, unsigned
+from gpcli_backends.numba_jit import DRAWS_AHEAD, ahead, parallel, serial, share, unsigned
+from gpcli_backends.numba_rows import prefetch
 
 WINDOW = 64
 
@@ -51,10 +52,15 @@ def sample(
 ) -> None:
     width, first_item = items.shape[1], len(starts)
     for part in prange(parts):
-        # Two passes, so that the processor can overlap many draws' cache misses.
-        for draw in share(len(users), part, parts):
+        # Two passes, so that the second can look ahead.
+        draws = share(len(users), part, parts)
+        for draw in draws:
             users[draw] = pool[choose(key, np.int64(draw) * (1 + width), len(pool))]
-        for draw in share(len(users), part, parts):
+        drawn = users[: draws.stop]
+        for draw in draws:
+            prefetch(starts, drawn[ahead(draw, 2 * DRAWS_AHEAD, drawn)])
+            for line in range(0, WINDOW + 1, 16):
+                prefetch(indices, starts[drawn[ahead(draw, DRAWS_AHEAD, drawn)]] + line)
             user, counter = unsigned(users[draw]), np.int64(draw) * (1 + width) + 1
             start, owned = starts[user], ends[user] - starts[user]
             items[draw, 0] = first_item + indices[unsigned(start + choose(key, counter, owned))]

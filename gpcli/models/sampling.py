@@ -12,8 +12,6 @@ from gpcli.seeds import derive
 from gpcli.settings import Value, setting
 from gpcli_backends import Array, Backend
 
-DRAWS_AHEAD = 1 << 16
-
 
 class Sampler:
     """Draws users uniformly ("user") or by their number of items ("interaction").
@@ -66,18 +64,10 @@ class SampledModel(Model[S]):
     def emphasise(self, emphasis: Array = 1, scale: int = 1) -> None:
         self.sampler = Sampler(self.user_items, self.settings.sampling, self.backend, self.seed, emphasis, scale)
         self.steps_per_epoch = -(-self.sampler.epoch_draws // self.batch_size)
-        self._drawn: dict[int, tuple[Array, Array]] = {}
 
     def chosen(self) -> dict[str, Value]:
         return {"batch_size": self.batch_size}
 
     def batch(self) -> tuple[Array, Array]:
-        if self.steps not in self._drawn:
-            # Drawing several batches at once finds the data in the cache, which each step sweeps clean.
-            steps = range(self.steps, self.steps + min(DRAWS_AHEAD // self.batch_size, self.steps // 2) + 1)
-            self._drawn = {step: self._draw(step) for step in steps}
-        return self._drawn[self.steps]
-
-    def _draw(self, step: int) -> tuple[Array, Array]:
-        left = self.sampler.epoch_draws - step % self.steps_per_epoch * self.batch_size
-        return self.sampler.draw(step, min(self.batch_size, left), self.negatives)
+        left = self.sampler.epoch_draws - self.steps % self.steps_per_epoch * self.batch_size
+        return self.sampler.draw(self.steps, min(self.batch_size, left), self.negatives)
