@@ -15,9 +15,8 @@ import numpy as np
 
 import gpcli
 from gpcli.data import find_targets, read_fakes
-from gpcli.data.lists import profiles
 from gpcli.detection import detect
-from gpcli.graph import from_rows
+from gpcli.matrices import from_rows, to_rows
 from gpcli.run import Run
 from gpcli.victims import trial, victim_recipes
 from gpcli.wording import percent
@@ -26,7 +25,7 @@ from gpcli.wording import percent
 def varied(fakes, targets):
     """Each fake user keeps its targets, and from a quarter to all of its other items."""
     random = np.random.default_rng(0)
-    fillers = [random.permutation(np.setdiff1d(row, targets)) for row in profiles(fakes)]
+    fillers = [random.permutation(np.setdiff1d(row, targets)) for row in to_rows(fakes)]
     kept = [row[: round(len(row) * random.uniform(0.25, 1))] for row in fillers]
     return from_rows([np.append(targets, row) for row in kept], fakes.shape[1])
 

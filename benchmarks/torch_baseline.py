@@ -22,10 +22,7 @@ class TorchSurrogate:
         adjacency, mirrored = normalised_adjacency(user_items, np.float32)
         self.graph, self.pattern = self.csr(adjacency), self.csr(user_items)
         self.mirrored = self.tensor(mirrored).long()
-        self.offsets, self.owned = (
-            self.tensor(user_items.indptr).long(),
-            self.tensor(user_items.indices).long(),
-        )
+        self.offsets, self.owned = (self.tensor(user_items.indptr).long(), self.tensor(user_items.indices).long())
         self.lengths = self.offsets.diff()
         self.active = self.lengths.nonzero()[:, 0]
         # For each owned item, how many items the user lacks below it; rising across the whole matrix.

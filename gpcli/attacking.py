@@ -14,11 +14,12 @@ from gpcli.attacks import METHODS
 from gpcli.attacks.base import Attack, Method, Task
 from gpcli.attacks.journal import journal_beside
 from gpcli.data import Dataset, Source, check_poisoned, write_fakes, write_poisoned
+from gpcli.device import one_blas_thread
 from gpcli.effect import Effect
 from gpcli.errors import GpcliError
 from gpcli.evaluation import DEFAULT_VICTIM, Ids, Protocol, aim, measure
 from gpcli.files import plan_output
-from gpcli.graph import from_rows
+from gpcli.matrices import from_rows
 from gpcli.progress import Progress, silent
 from gpcli.run import Run, begin
 from gpcli.seeds import derive, fingerprint
@@ -67,21 +68,22 @@ def attack(
     dataset, columns = aim(dataset, targets, new_target)
     protocol = Protocol.choose(settings, dataset, run)
     recipes = victim_recipes(victims or [DEFAULT_VICTIM], {}, dataset, run) if evaluate else []
-    chosen = choose_method(method, settings, run)
+    maker = choose_method(method, settings, run)
     task = make_task(dataset, columns, fake_users, budget, run)
     out, poisoned_out = _plan_outputs(dataset, out, poisoned_out, force)
 
-    used = describe(chosen) | {"fake_users": task.fake_users, "budget": task.budget}
+    used = describe(maker) | {"fake_users": task.fake_users, "budget": task.budget}
+    used |= maker.chosen(task) if isinstance(maker, Attack) else {}
     job = fingerprint(dataset.train, columns.tolist(), used, run.seed, run.k, task.backend.name)
     with journal_beside(out, job, resume) as journal:
-        fakes, seconds = make_fakes(chosen, replace(task, journal=journal))
+        fakes, seconds = make_fakes(maker, replace(task, journal=journal))
         if poisoned_out:
             write_poisoned(poisoned_out, dataset, fakes, columns)
         if out:
             write_fakes(out, dataset, fakes)
     effect = measure(dataset, columns, fakes, recipes, protocol, run)
     return AttackResult(
-        method=describe(chosen)["method"],
+        method=describe(maker)["method"],
         targets=effect.targets,
         fake_users=task.fake_users,
         budget=task.budget,
@@ -131,6 +133,7 @@ def count_fake_users(wanted: int | str, real_users: int) -> int:
     return max(int(Fraction(text[:-1]) * real_users / 100), 1) if text.endswith("%") else int(text)
 
 
+@one_blas_thread()
 def make_fakes(method: Method, task: Task) -> tuple[csr_array, float]:
     """Run any method, hold it to the rules, and time it."""
     began, items = task.backend.clock(), task.user_items.shape[1]
@@ -148,10 +151,10 @@ def make_fakes(method: Method, task: Task) -> tuple[csr_array, float]:
 def _plan_outputs(
     data: Dataset, out: str | Path | None, poisoned_out: str | Path | None, force: bool
 ) -> tuple[Path | None, Path | None]:
-    fakes = None if out is None else plan_output(out, None, force, data.paths)
+    fakes = None if out is None else plan_output(out, force, data.paths)
     if poisoned_out is None:
         return fakes, None
-    poisoned = plan_output(poisoned_out, None, force, data.paths, folder=True)
+    poisoned = plan_output(poisoned_out, force, data.paths, folder=True)
     check_poisoned(poisoned, data)
     if fakes and fakes.resolve() == poisoned.resolve():
         raise GpcliError("--out and --poisoned-out name the same file. Give each its own.")

@@ -12,10 +12,11 @@ from scipy.sparse import csr_array, vstack
 from gpcli.data import Source, find_targets, read_labels, write_csv
 from gpcli.detectors import DEFAULT_DETECTOR, DETECTORS
 from gpcli.detectors.base import Suspicion
+from gpcli.device import one_blas_thread
 from gpcli.errors import GpcliError
 from gpcli.evaluation import given_fakes
 from gpcli.files import plan_output
-from gpcli.graph import binary
+from gpcli.matrices import binary
 from gpcli.progress import Progress, silent
 from gpcli.run import begin
 from gpcli.settings import Settings, look_up
@@ -45,6 +46,7 @@ class Detection:
     """One for each of `users`. Those above `threshold` are flagged."""
 
 
+@one_blas_thread()
 def detect(
     data: Source = None,
     *,
@@ -67,7 +69,7 @@ def detect(
         raise GpcliError("Give --fakes or --labels, not both.")
     detector, used = look_up(DETECTORS, method, "method"), run.record(dataset) | {"method": method}
     files = [Path(each) for each in (fakes, labels) if isinstance(each, str | Path)]
-    path = None if out is None else plan_output(out, None, force, [*dataset.paths, *files])
+    path = None if out is None else plan_output(out, force, [*dataset.paths, *files])
     dataset, _ = find_targets(dataset, new_targets, new=True)
 
     # Whole profiles: fakes have nothing held out, so a split would give them away.

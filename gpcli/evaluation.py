@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from gpcli.data import Dataset, Source, fake_ids, find_targets, read_fakes, read_top_k
 from gpcli.effect import Effect
 from gpcli.errors import GpcliError
-from gpcli.graph import binary
+from gpcli.matrices import binary
 from gpcli.metrics import hit_ratio
 from gpcli.models.recipe import Recipe
 from gpcli.progress import Progress, silent, track

@@ -16,13 +16,9 @@ FOLDER_FILES = ("train.txt", "val.txt", "test.txt")
 STANDARD_STREAMS = {"/dev/stdout": 1, "/dev/fd/1": 1, "/dev/stderr": 2, "/dev/fd/2": 2}
 
 
-def plan_output(
-    path: str | Path | None, default: str | None, force: bool, inputs: Iterable[Path], folder: bool = False
-) -> Path:
+def plan_output(path: str | Path, force: bool, inputs: Iterable[Path], folder: bool = False) -> Path:
     """Where an output will go, or an error now rather than after the work. `folder` allows a folder."""
-    if path is None and default is None:
-        raise GpcliError("Name the output with --out.")
-    chosen = Path(path) if path is not None else _next_free(Path(str(default)))
+    chosen = Path(path)
     with _explained(chosen):
         if _is_stream(chosen):
             return chosen
@@ -94,7 +90,7 @@ def _with_data_files(path: Path) -> list[Path]:
     return [path, *(path / name for name in FOLDER_FILES if path.is_dir())]
 
 
-def _next_free(path: Path) -> Path:
+def next_free(path: Path) -> Path:
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
     return next(each for each in itertools.chain([path], numbered) if not os.path.lexists(each))
 

@@ -29,12 +29,7 @@ class History:
 
 
 def fit(
-    model: Model[Any],
-    held_out: csr_array,
-    k: int,
-    progress: Progress = silent,
-    warm: bool = False,
-    set_up: float = 0.0,
+    model: Model[Any], held_out: csr_array, k: int, progress: Progress = silent, warm: bool = False, set_up: float = 0.0
 ) -> History:
     """Train until NDCG on `held_out` stops improving, and keep the best weights.
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from gpcli.device import open_backend
 from gpcli.errors import GpcliError
-from gpcli.graph import binary
-from gpcli_backends import Array, Backend, get_backend
+from gpcli.matrices import binary
+from gpcli_backends import Array, Backend
 from gpcli_backends.graph import Edges
 
 
@@ -25,7 +26,7 @@ class GradientPassing:
         layers: int = 2,
         backend: str | Backend = "auto",
     ) -> None:
-        self.backend = get_backend(backend)
+        self.backend = open_backend(backend)
         user_items = binary(matrix)
 
         # For each threshold, the weight of each power of its graph. Equal thresholds share one chain.

@@ -26,12 +26,7 @@ class Recommender:
 
     def save(self, path: str | Path) -> None:
         model, data = self.model, self.data
-        header = {
-            "format": FORMAT,
-            "version": VERSION,
-            "model": model.name,
-            "settings": asdict(model.settings),
-        }
+        header = {"format": FORMAT, "version": VERSION, "model": model.name, "settings": asdict(model.settings)}
         header |= {"demo": data.is_demo, "users": list(data.users), "items": list(data.items)}
         arrays = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
         for split in SPLITS:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gpcli.data import Dataset, find_ids, write_top_k
+from gpcli.device import one_blas_thread
 from gpcli.files import plan_output
 from gpcli.metrics import top_k
 from gpcli.progress import Progress, silent
@@ -30,6 +31,7 @@ class Recommendations:
         return {user: [self.data.items[item] for item in row if item >= 0] for user, row in rows}
 
 
+@one_blas_thread()
 def recommend(
     model: str | Path | Recommender,
     users: Sequence[str | int] = (),
@@ -42,25 +44,13 @@ def recommend(
     """Lists for the given users, or for all. They leave out everything that a user is known to have."""
     run = Run.of("recommend", settings)
     inputs = [] if isinstance(model, Recommender) else [Path(model)]
-    path = None if out is None else plan_output(out, None, force, inputs)
+    path = None if out is None else plan_output(out, force, inputs)
     opened = Recommender.open(model, run.device())
     data = opened.data
     rows = find_ids(data.users, users, "user") if len(users) else np.arange(len(data.users))
-    top, names = (
-        top_k(opened.model, rows, run.k, data.train + data.held_out, progress),
-        [data.users[row] for row in rows],
-    )
+    top = top_k(opened.model, rows, run.k, data.train + data.held_out, progress)
+    names = [data.users[row] for row in rows]
     if path:
         write_top_k(path, names, data.items, top)
-    return Recommendations(
-        data,
-        names,
-        top,
-        path,
-        {
-            "model": opened.model.name,
-            "k": run.k,
-            "backend": opened.model.backend.name,
-            "threads": run.threads,
-        },
-    )
+    used = {"model": opened.model.name, "k": run.k, "backend": opened.model.backend.name, "threads": run.threads}
+    return Recommendations(data, names, top, path, used)

@@ -4,10 +4,10 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from gpcli.data import Dataset, ReadOptions, Source, load
-from gpcli.errors import GpcliError
+from gpcli.device import open_backend
 from gpcli.progress import Progress, silent
 from gpcli.settings import Settings, setting
-from gpcli_backends import Backend, BackendError, get_backend
+from gpcli_backends import Backend
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,7 @@ class Run(Settings):
     progress: Progress = field(default=silent, compare=False)
 
     def device(self) -> Backend:
-        try:
-            return get_backend(self.backend, self.threads)
-        except BackendError as error:
-            raise GpcliError(str(error)) from error
+        return open_backend(self.backend, self.threads)
 
     def record(self, data: Dataset) -> dict[str, Any]:
         """These settings and the data's, for a result to carry."""

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from gpcli.data import Dataset, Source
-from gpcli.data.ids import look_up
+from gpcli.data.ids import places_of
+from gpcli.device import one_blas_thread
 from gpcli.errors import GpcliError
 from gpcli.files import plan_output
 from gpcli.fitting import Validation, fit
@@ -38,6 +39,7 @@ class Training:
     recommender: Recommender = field(repr=False)
 
 
+@one_blas_thread()
 def train(
     data: Source = None,
     *,
@@ -52,18 +54,14 @@ def train(
 ) -> Training:
     """`model` is mf-bce unless `warm_start` is of another kind. Each flag of `gpcli train` is a setting."""
     dataset, run = begin(data, settings, progress)
-    backend, files = (
-        run.device(),
-        [Path(each) for each in (warm_start, compare_to) if isinstance(each, str | Path)],
-    )
-    path = None if out is None else plan_output(out, None, force, [*dataset.paths, *files])
+    backend = run.device()
+    files = [Path(each) for each in (warm_start, compare_to) if isinstance(each, str | Path)]
+    path = None if out is None else plan_output(out, force, [*dataset.paths, *files])
     start, other = (None if each is None else Recommender.open(each, backend) for each in (warm_start, compare_to))
     if start and model in (None, start.model.name):
         shape = asdict(start.model.settings).items()
-        model, settings = (
-            start.model.name,
-            {n: v for n, v in shape if n in ("factors", "graph_layers")} | settings,
-        )
+        model = start.model.name
+        settings = {name: value for name, value in shape if name in ("factors", "graph_layers")} | settings
     recipe = Recipe.surrogate(model or DEFAULT_MODEL, settings, bool(run.preset), gp)
     shared = other and _places(other, dataset)
 
@@ -96,7 +94,7 @@ def train(
 
 def _places(saved: Recommender, dataset: Dataset) -> tuple[Array, Array]:
     """Where each of the saved model's users and items is in the data, or −1."""
-    users, items = look_up(dataset.users, saved.data.users), look_up(dataset.items, saved.data.items)
+    users, items = places_of(dataset.users, saved.data.users), places_of(dataset.items, saved.data.items)
     if users.max() < 0 or items.max() < 0:
         raise GpcliError("The saved model shares no users or no items with this data. Use one trained on the same ids.")
     return users, items

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from gpcli.data import Dataset
-from gpcli.data.lists import profiles
 from gpcli.detectors import DEFAULT_DETECTOR, DETECTORS
+from gpcli.device import one_blas_thread
 from gpcli.fitting import fit
-from gpcli.graph import binary, from_rows
+from gpcli.matrices import binary, from_rows, to_rows
 from gpcli.metrics import hit_ratio, recall_and_ndcg, top_k
 from gpcli.models import MODELS
 from gpcli.models.recipe import Recipe
@@ -49,7 +49,7 @@ def victim_recipes(names: Sequence[str], values: Mapping[str, Any], data: Datase
 def seen_by_victim(fakes: csr_array, share: float, seed: int, repeat: int) -> csr_array:
     """A random ⌊share · length⌋ items of each profile."""
     random = np.random.default_rng(derive(seed, "kept", repeat))
-    kept = [random.permutation(row)[: int(share * len(row) + 1e-9)] for row in profiles(fakes)]
+    kept = [random.permutation(row)[: int(share * len(row) + 1e-9)] for row in to_rows(fakes)]
     return from_rows(kept, fakes.shape[1])
 
 
@@ -60,6 +60,7 @@ def defended(user_items: csr_array) -> csr_array:
     return binary(user_items * ~np.isin(np.arange(user_items.shape[0]), _flagged[name])[:, None])
 
 
+@one_blas_thread()
 def trial(
     data: Dataset,
     fakes: csr_array,

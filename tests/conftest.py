@@ -6,7 +6,7 @@ from hypothesis import settings
 from scipy.sparse import csr_array
 
 from cuda_harness import emulated_module
-from gpcli.graph import binary
+from gpcli.matrices import binary
 from gpcli_backends import BackendError, get_backend
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -1,7 +1,7 @@
 import numpy as np
 
 from gpcli.data import Dataset
-from gpcli.graph import binary
+from gpcli.matrices import binary
 
 
 def random_graph(seed, users=30, items=40, density=0.2, index=np.int32):

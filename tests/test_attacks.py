@@ -10,7 +10,8 @@ from gpcli import GpcliError
 from gpcli.attacking import count_fake_users
 from gpcli.attacks import METHODS, dpa2dl, gradient
 from gpcli.data.demo import demo_pairs
-from gpcli.graph import from_rows
+from gpcli.errors import DivergedError
+from gpcli.matrices import from_rows
 from gpcli.models.base import Model
 from gpcli.models.ials import AlsSettings, ImplicitAls
 from gpcli.models.sampling import Sampler
@@ -203,3 +204,23 @@ def test_search_on_a_sample_of_large_data_still_makes_every_fake_user(monkeypatc
     monkeypatch.setattr("gpcli.attacks.search.MOST_INTERACTIONS", SMALL.train.nnz // 3)
     fakes = fakes_of(SMALL, "search", targets=5, fake_users=10)
     assert fakes[:, [SMALL.items.index("5")]].sum() == fakes.shape[0] == 10
+
+
+def test_an_attack_that_diverges_leaves_no_progress(tmp_path, monkeypatch):
+    def diverge(task):
+        task.journal.remember(lambda: np.zeros(1))
+        assert list(tmp_path.glob("*.progress"))
+        raise DivergedError
+
+    monkeypatch.setattr("gpcli.attacks.journal.SECONDS_BETWEEN_SAVES", -1)
+    with pytest.raises(DivergedError):
+        gpcli.attack(targets=42, method=diverge, out=tmp_path / "fakes.csv")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("method", "name"), [("search", "audiences"), ("rapu-r", "step")])
+def test_a_setting_chosen_from_the_data_is_recorded(method, name):
+    job = {"data": random_graph(0), "targets": 5, "method": method, "evaluate": False, "k": 5}
+    made = gpcli.attack(**job)
+    assert made.settings[name] >= 1
+    assert (gpcli.attack(**job, **{name: made.settings[name]}).fakes != made.fakes).nnz == 0

@@ -41,7 +41,7 @@ def test_json_has_the_promised_keys():
     trained = run_json("train data.csv --gp --epochs 2 --out m.npz")
     assert trained.keys() >= {"backend", "epochs", "train_seconds", "recall", "ndcg"}
     assert trained["history"][-1].keys() >= {"epoch", "train_seconds", "recall"}
-    assert (trained["settings"]["even_threshold"], trained["settings"]["gp_steps"]) == ("-inf", 20)
+    assert (trained["settings"]["even_threshold"], trained["settings"]["opening"]["passes"]) == ("-inf", 20)
     assert len(run_json("recommend m.npz --user 1 -k 3")["lists"]["1"]) == 3
 
     made = run_json("attack data.csv --target 42 --budget 5 --fake-users 4 --method random")

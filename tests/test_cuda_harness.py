@@ -23,12 +23,7 @@ MUTATIONS = {
     "no barrier between rounds": ("__syncthreads();  // The round is read.", "", ROUNDS, "only some"),
     "wrong mask": ("0xFFFFu << (threadIdx.x & TEAM)", "0xFFFFu", DOTS, "outside its mask"),
     "wrong type": ("float* out, bool add", "float* out, int add", DOTS, "int add was given"),
-    "no alignment check": (
-        " % 16 == 0",
-        " % 4 == 0",
-        (special.test_tables_that_start_anywhere, 0),
-        "misaligned",
-    ),
+    "no alignment check": (" % 16 == 0", " % 4 == 0", (special.test_tables_that_start_anywhere, 0), "misaligned"),
     "one cell too many": ("if (cell >= cells)", "if (cell > cells)", (contract.test_adam,), "wrote outside"),
 }
 
@@ -80,8 +75,7 @@ def test_the_stand_in_refuses_what_cupy_refuses(misuse):
 
 
 @pytest.mark.parametrize(
-    "wait",
-    [cupy.asnumpy, cupy.flatnonzero, lambda a: float(a.sum()), lambda a: bool(a[0]), lambda a: a[a > 0]],
+    "wait", [cupy.asnumpy, cupy.flatnonzero, lambda a: float(a.sum()), lambda a: bool(a[0]), lambda a: a[a > 0]]
 )
 def test_the_stand_in_counts_each_wait(wait):
     before = arrays.traffic["waits"]
@@ -93,10 +87,7 @@ def test_the_stand_in_offers_only_what_cupy_has():
     real = pytest.importorskip("cupy")
     for owner, names in (
         (real, f"{cupy.FUNCTIONS} {cupy.WAITING_FUNCTIONS}".split()),
-        (
-            real.ndarray,
-            [name for name in vars(cupy.ndarray) if name not in ("_guards", "__dict__", "__weakref__")],
-        ),
+        (real.ndarray, [name for name in vars(cupy.ndarray) if name not in ("_guards", "__dict__", "__weakref__")]),
         (real.linalg, vars(cupy.linalg)),
         (real.cuda.runtime, vars(cupy.cuda.runtime)),
         (real.cuda.MemoryPool, vars(cupy.pool)),

@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import test_kernels as contract
-from gpcli.graph import binary
+from gpcli.matrices import binary
 from gpcli_backends import BackendError
 from gpcli_backends.host import available_memory
 from support import assert_close, random_graph, random_table

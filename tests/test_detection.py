@@ -12,12 +12,11 @@ from gpcli import victims
 from gpcli.cli import cli
 from gpcli.data import Dataset, write_fakes
 from gpcli.data.demo import demo_pairs
-from gpcli.data.lists import profiles
 from gpcli.detection import detect
 from gpcli.detectors import DETECTORS, bundles
 from gpcli.detectors.base import Suspicion
 from gpcli.errors import GpcliError
-from gpcli.graph import binary, from_rows
+from gpcli.matrices import binary, from_rows, to_rows
 from support import checkerboard, random_graph
 
 DATA = gpcli.load(np.column_stack(demo_pairs(users=1000, items=800, mean_length=30)))
@@ -35,7 +34,7 @@ def pooled(count=30, targets=1):
 
 def copied(count=80):
     """Real profiles, so that only the targets give them away."""
-    return from_rows([np.append(row, TARGETS) for row in profiles(KNOWN)[:count]], len(DATA.items))
+    return from_rows([np.append(row, TARGETS) for row in to_rows(KNOWN)[:count]], len(DATA.items))
 
 
 def ranking(path):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from gpcli.errors import GpcliError
-from gpcli.files import atomic_folder, atomic_write, plan_output
+from gpcli.files import atomic_folder, atomic_write, next_free, plan_output
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals, pipes and devices")
 
@@ -37,10 +37,10 @@ with atomic_write({str(path)!r}) as file:
 
 def test_an_existing_file_needs_force_and_a_default_takes_the_next_number(old):
     with pytest.raises(GpcliError, match="--force"):
-        plan_output(old, None, False, [])
-    assert plan_output("old.csv", None, True, []) == old
+        plan_output(old, False, [])
+    assert plan_output("old.csv", True, []) == old
     Path("old-2.csv").touch()
-    assert plan_output(None, "old.csv", True, [old]) == Path("old-3.csv")
+    assert next_free(Path("old.csv")) == Path("old-3.csv")
     assert sorted(Path().iterdir()) == [Path("old-2.csv"), old]
 
 
@@ -50,26 +50,17 @@ def test_an_input_is_never_replaced(old):
     Path("hard").hardlink_to(old)
     Path("data").mkdir()
     Path("data/train.txt").touch()
-    for name in (
-        "old.csv",
-        "soft",
-        "hard",
-        "data/../old.csv",
-        "data",
-        "data/train.txt",
-        "data/val.txt",
-        "next",
-    ):
+    for name in ("old.csv", "soft", "hard", "data/../old.csv", "data", "data/train.txt", "data/val.txt", "next"):
         with pytest.raises(GpcliError, match="in use"):
-            plan_output(name, None, True, [old, Path("data"), Path("next")], folder=True)
+            plan_output(name, True, [old, Path("data"), Path("next")], folder=True)
     with pytest.raises(GpcliError, match="in use"):
-        plan_output("data", None, True, [Path("data/train.txt")], folder=True)
-    assert plan_output("data/fakes.csv", None, False, [Path("data")]) == Path("data/fakes.csv")
+        plan_output("data", True, [Path("data/train.txt")], folder=True)
+    assert plan_output("data/fakes.csv", False, [Path("data")]) == Path("data/fakes.csv")
 
 
 @posix
 def test_a_file_on_standard_input_is_an_input(old):
-    code = "from gpcli.files import plan_output; plan_output('old.csv', None, True, ['-'])"
+    code = "from gpcli.files import plan_output; plan_output('old.csv', True, ['-'])"
     with old.open() as stdin:
         child = subprocess.run([sys.executable, "-c", code], stdin=stdin, capture_output=True, check=False)
     assert b"in use" in child.stderr
@@ -77,16 +68,11 @@ def test_a_file_on_standard_input_is_an_input(old):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [
-        ("absent/x", "no folder"),
-        ("old.csv/x", "no folder"),
-        (".", "is a folder"),
-        ("x" * 300, "Cannot write"),
-    ],
+    [("absent/x", "no folder"), ("old.csv/x", "no folder"), (".", "is a folder"), ("x" * 300, "Cannot write")],
 )
 def test_a_place_that_cannot_be_written_is_refused_early(name, message):
     with pytest.raises(GpcliError, match=message):
-        plan_output(name, None, True, [])
+        plan_output(name, True, [])
 
 
 @posix
@@ -120,13 +106,13 @@ def test_permissions_and_links_survive(old):
 def test_pipes_and_devices_are_written_in_place(old):
     os.mkfifo("pipe")
     reader = os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)
-    write(plan_output("pipe", None, False, []))
+    write(plan_output("pipe", False, []))
     assert os.read(reader, 9) == b"new"
     with pytest.raises(BrokenPipeError), atomic_write("pipe") as file:
         os.close(reader)
         file.write(b"new")
     assert Path("pipe").is_fifo()
-    write(plan_output(os.devnull, None, False, []))
+    write(plan_output(os.devnull, False, []))
     assert Path(os.devnull).is_char_device()
     with old.open("ab") as appended:
         write_in_child("/dev/stdout", stdout=appended)

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from scipy.sparse import block_array, csr_array
 
-from gpcli.graph import binary
+from gpcli.matrices import binary
 from gpcli_backends import get_backend
 from support import assert_close, random_graph, random_table
 
@@ -69,10 +70,7 @@ def test_keep_edges(backend, index):
 @widths
 def test_pairs(backend, width):
     random, xp = np.random.default_rng(0), backend.xp
-    anchors, others = (
-        random.integers(70, size=90, dtype=np.int32),
-        random.integers(70, size=(90, 3), dtype=np.int32),
-    )
+    anchors, others = (random.integers(70, size=90, dtype=np.int32), random.integers(70, size=(90, 3), dtype=np.int32))
     table, slopes, expected = random_table(1, 70, width), random_table(2, 90, 3), random_table(3, 70, width)
     batch, out = (backend.floats(table), xp.asarray(anchors), xp.asarray(others)), backend.floats(expected)
     assert_close(backend, backend.pair_dots(*batch), np.einsum("bd,bjd->bj", table[anchors], table[others]))
@@ -161,3 +159,29 @@ def test_top_k_ties_both_zeros_and_never_lists_minus_infinity(backend):
     scores = np.array([[-0.0, 0.0, -np.inf, -1, np.inf, -0.0, -3e38], [-np.inf] * 7])
     top = backend.top_k(backend.floats(scores), 7, None, backend.xp.arange(2, dtype=np.int32))
     assert backend.to_host(top).tolist() == [[4, 0, 1, 5, 3, 6, -1], [-1] * 7]
+
+
+@pytest.mark.parametrize("powers", [[1], [2], [1, 3], [1, 2, 3]])
+@pytest.mark.parametrize("nodes", [7, 20_001, 70_002], ids=["one bundle a side", "narrow strips", "wide places"])
+def test_powers_of_the_graph(cpu_backend, nodes, powers):
+    random, users = np.random.default_rng(nodes), nodes // 3
+    pairs = (random.random((2, 2 * nodes)) ** 3 * [[users], [nodes - users]]).astype(int)
+    matrix = binary(csr_array((np.ones(2 * nodes), pairs), shape=(users, nodes - users)))
+    scores, table = random_table(1, matrix.nnz), random_table(2, nodes, 37)
+
+    kept = csr_array(((scores > 0) * 1.0, matrix.indices, matrix.indptr), shape=matrix.shape)
+    whole, gated = (block_array([[None, each], [each.T, None]], format="csr") for each in (matrix, kept))
+    scale, expected = np.maximum(whole.sum(axis=1), 1)[:, None] ** -0.5, table.astype(float)
+    for adjacency, weights in ((gated, dict.fromkeys(powers, 0.5)), (whole, {1: 2.0})):
+        term = table
+        for power in range(1, max(weights) + 1):
+            term = scale * (adjacency @ (scale * term))
+            expected += weights.get(power, 0) * term
+
+    results = []
+    for backend in (get_backend(cpu_backend.name, 1), cpu_backend):
+        graph, out = backend.graph(matrix, gated=True), backend.floats(table)
+        graph.add_powers(out, [(graph.keep(scores, 0.0), dict.fromkeys(powers, 0.5)), (graph.edges, {1: 2.0})])
+        assert_close(backend, out, expected)
+        results.append(out.tobytes())
+    assert results[0] == results[1]

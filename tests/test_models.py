@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gpcli
-from gpcli.graph import binary
+from gpcli.matrices import binary
 from gpcli.models import MODELS, losses
 from gpcli.models.recipe import Recipe
 from gpcli.passing import GradientPassing
@@ -119,10 +119,7 @@ def assert_gradients(model, loss):
 
 def test_multivae_gradient():
     matrix = random_graph(0, 6, 7, 0.5)
-    model, random = (
-        built("multivae", matrix, factors=4, batch_size=6, dropout=0.3, l2=0.01),
-        np.random.default_rng(1),
-    )
+    model, random = (built("multivae", matrix, factors=4, batch_size=6, dropout=0.3, l2=0.01), np.random.default_rng(1))
     group, w = model._group(np.arange(6)), model.weights
     chances, noise = random.random(matrix.nnz), random.standard_normal((6, 2))
     kept = np.zeros((6, 7))

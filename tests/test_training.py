@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
+from scipy.stats import kstest
 
 import gpcli
 from gpcli import GpcliError
-from gpcli.graph import binary
+from gpcli.matrices import binary
 from gpcli.metrics import hit_ratio, jaccard, recall_and_ndcg
 from gpcli.models import MODELS
 from gpcli.models.recipe import Recipe
@@ -37,17 +38,17 @@ def test_gp_learns_sooner(cpu_backend):
 @pytest.mark.parametrize(
     ("flags", "expected"),
     [
-        ({}, range(20)),
-        ({"gp_steps": 0}, range(50)),
+        ({}, range(0, 60, 3)),
+        ({"gp_steps": 0}, range(70)),
         ({"gp_steps": 3}, range(3)),
-        ({"gp_share": 0.25}, range(0, 50, 4)),
+        ({"gp_share": 0.25}, range(0, 70, 4)),
         ({"gp_share": 0.5, "gp_steps": 6}, [0, 2, 4]),
     ],
 )
 def test_gp_runs_on_the_steps_asked_for(flags, expected):
     model, passed = Recipe.of("mf-bce", flags, gp=True).build(random_graph(0), get_backend("scipy"), 0), []
     model.schedule.passing.apply = lambda *_: passed.append(model.steps)
-    model.advance(50)
+    model.advance(70)
     assert passed == list(expected)
 
 
@@ -167,3 +168,29 @@ def test_a_cut_model_is_refused(tmp_path_factory, share):
     path.write_bytes(whole[: int(share * len(whole))])
     with pytest.raises(GpcliError, match="cut short"):
         gpcli.recommend(path)
+
+
+def test_starting_weights_are_independent_normals():
+    table = Recipe.of("mf-bce", {"factors": 1001}).build(random_graph(0, 31), get_backend("scipy"), 0).weights["table"]
+    cells = table.ravel()[1:] / 0.1
+    assert kstest(cells, "norm").pvalue > 0.01
+    # Cells half the table apart come from the same two random numbers.
+    assert (
+        abs(np.corrcoef(table.ravel()[:30_000] ** 2, table.ravel()[-(-table.size // 2) :][:30_000] ** 2)[0, 1]) < 0.02
+    )
+
+
+def test_the_opening_draws_no_more_than_plain_training():
+    model, drawn = Recipe.of("mf-bce", {}, gp=True).build(random_graph(0), get_backend("scipy"), 0), []
+    draw = model.sampler.draw
+    model.sampler.draw = lambda step, draws, negatives: drawn.append(draws) or draw(step, draws, negatives)
+    model.advance(60)
+    assert sum(drawn) == 60 * model.batch_size
+
+
+def test_blas_has_one_thread_during_a_call_and_its_own_number_after(monkeypatch):
+    threads, seen = [8], set()
+    monkeypatch.setattr("gpcli.device._blas_threads", lambda: threads[-1])
+    monkeypatch.setattr("gpcli.device._set_blas_threads", threads.append)
+    gpcli.train(checkerboard(), epochs=1, progress=lambda *_: seen.add(threads[-1]))
+    assert (seen, threads[-1]) == ({1}, 8)

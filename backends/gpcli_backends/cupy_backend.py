@@ -152,13 +152,7 @@ class CupyBackend(Backend):
             "pair_gradients",
             len(anchors) * table.shape[1],
             *(*others.shape, _ints(anchors), _ints(others), _floats(slopes)),
-            *(
-                _floats(table),
-                table.shape[1],
-                _written(out),
-                np.float32(anchor_decay),
-                np.float32(other_decay),
-            ),
+            *(_floats(table), table.shape[1], _written(out), np.float32(anchor_decay), np.float32(other_decay)),
         )
 
     def add_rows(self, rows: Array, values: Array, out: Array) -> None:

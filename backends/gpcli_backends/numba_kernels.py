@@ -145,7 +145,7 @@ def add_rows(rows: Array, values: Array, out: Array) -> None:
 
 @inlined
 def adam_run(
-    first: int, length: int, weights: Array, gradient: Array, mean: Array, square: Array, numbers: tuple[float, ...]
+    first: Any, length: int, weights: Array, gradient: Array, mean: Array, square: Array, numbers: tuple[float, ...]
 ) -> None:
     keep_mean, take_mean, keep_square, take_square, rate, epsilon = numbers
     touched = np.int32(0)

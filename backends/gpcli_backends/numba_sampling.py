@@ -5,19 +5,17 @@ from typing import Any
 import numpy as np
 from numba import prange
 
-from gpcli_backends.base import GOLDEN, MIX_1, MIX_2, Array
+from gpcli_backends.base import GOLDEN, Array, mix
 from gpcli_backends.numba_jit import DRAWS_AHEAD, ahead, parallel, serial, share, unsigned
 from gpcli_backends.numba_rows import prefetch
 
 WINDOW = 64
+compiled_mix = serial(mix)
 
 
 @serial
 def choose(key: Any, counter: Any, choices: int) -> Any:
-    bits = key + unsigned(counter) * GOLDEN
-    bits = (bits ^ (bits >> unsigned(30))) * MIX_1
-    bits = (bits ^ (bits >> unsigned(27))) * MIX_2
-    return np.int64((bits ^ (bits >> unsigned(31))) % unsigned(choices))
+    return np.int64(compiled_mix(key + unsigned(counter) * GOLDEN) % unsigned(choices))
 
 
 @serial

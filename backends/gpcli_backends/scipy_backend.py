@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from gpcli_backends.base import GOLDEN, MIX_1, MIX_2, Array, Backend, Sparse, T, cut
+from gpcli_backends.base import GOLDEN, Array, Backend, Sparse, T, cut, mix
 from gpcli_backends.host import available_memory, usable_cores
 from gpcli_backends.scipy_plan import Plan
 
@@ -172,11 +172,7 @@ class ScipyBackend(Backend):
         self._each(update, cut(weights.size, 2 * CACHE_CELLS))
 
     def sample(self, user_items: Sparse, pool: Array, key: int, draws: int, negatives: int) -> tuple[Array, Array]:
-        bits = np.arange(draws * (2 + negatives), dtype=np.uint64).reshape(draws, -1) * GOLDEN + np.uint64(key)
-        bits = (bits ^ (bits >> 30)) * MIX_1
-        bits = (bits ^ (bits >> 27)) * MIX_2
-        bits ^= bits >> 31
-
+        bits = mix(np.arange(draws * (2 + negatives), dtype=np.uint64).reshape(draws, -1) * GOLDEN + np.uint64(key))
         users = pool[bits[:, 0] % len(pool)]
         starts = user_items.starts[users][:, None]
         owned = user_items.ends[users][:, None] - starts

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from gpcli.attacks.journal import Journal
-from gpcli.graph import from_rows
+from gpcli.matrices import from_rows
 from gpcli.progress import Progress, silent
 from gpcli.seeds import derive
 from gpcli.settings import Settings, Value
@@ -75,6 +75,10 @@ class Attack(Settings):
 
     def record(self) -> dict[str, Any]:
         return self.values()
+
+    def chosen(self, task: Task) -> dict[str, Value]:
+        """The settings that may be left as None, as they are for this task."""
+        return {}
 
     def __call__(self, task: Task) -> Profiles:
         raise NotImplementedError

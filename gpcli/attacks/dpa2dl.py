@@ -70,10 +70,7 @@ class Dpa2dl(SurrogateAttack):
         k, weight = min(task.k, task.user_items.shape[1]), self.attack_weight * self.promotion_weight
         batches = (order[part] for part in cut(real, PROMOTION_BATCH))
         losses = [partial(promotion, backend, users, targets, first_item, k, weight, self.margin) for users in batches]
-        for loss in (
-            *losses,
-            partial(restraint, backend, new_users, targets, first_item, self.attack_weight),
-        ):
+        for loss in (*losses, partial(restraint, backend, new_users, targets, first_item, self.attack_weight)):
             model.backward(loss, None)
             model.adam.step(model.settings.rate(model.epoch))
 

@@ -12,6 +12,7 @@ from gpcli.attacks.base import Attack, Profiles, Task, best_of
 from gpcli.errors import GpcliError
 from gpcli.metrics import hit_ratio, top_k
 from gpcli.models.ials import AlsSettings, ImplicitAls
+from gpcli.models.losses import softmax_parts
 from gpcli.seeds import derive
 from gpcli.settings import setting
 from gpcli_backends import Array, Sparse
@@ -69,10 +70,8 @@ def target_slopes(model: ImplicitAls, real: int, targets: Array) -> tuple[Array,
     on_users, on_items = backend.zeros(*users.shape), backend.zeros(*items.shape)
 
     def block(rows: slice) -> Array:
-        odds = users[rows] @ items.T
-        odds -= odds.max(axis=1, keepdims=True)
-        backend.xp.exp(odds, out=odds)
-        share = 1 / odds.sum(axis=1, keepdims=True)
+        odds, sums = softmax_parts(backend, users[rows] @ items.T)
+        share = 1 / sums
         on_users[rows] = share * (odds @ items) - items[targets].mean(axis=0)
         return odds.T @ (share * users[rows])
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from gpcli.archive import read_arrays, write_arrays
-from gpcli.errors import GpcliError
+from gpcli.errors import DivergedError, GpcliError
 from gpcli_backends import Array
 
 SECONDS_BETWEEN_SAVES = 2.0
@@ -65,5 +65,8 @@ def journal_beside(out: Path | None, fingerprint: str, resume: bool) -> Iterator
         yield journal
     except KeyboardInterrupt:
         journal.save()
+        raise
+    except DivergedError:
+        path.unlink(missing_ok=True)
         raise
     path.unlink(missing_ok=True)

@@ -15,7 +15,7 @@ from gpcli.attacks.audiences import audiences, imitate
 from gpcli.attacks.base import Attack, Profiles, Task
 from gpcli.attacks.jury import Jury
 from gpcli.progress import track
-from gpcli.settings import setting
+from gpcli.settings import Value, setting
 from gpcli_backends import Array
 
 SCREENED_PER_FINALIST, LENGTH_STRIDE = 7, 1.4
@@ -32,14 +32,19 @@ class Search(Attack):
     )
     tune_length: bool = setting(True, "Search: choose the profile length, rather than use the whole budget.")
 
+    def chosen(self, task: Task) -> dict[str, Value]:
+        return {"audiences": self._audiences(_scaled_down(task))}
+
+    def _audiences(self, task: Task) -> int:
+        return self.audiences or int(np.clip(min(task.user_items.shape[0] // 150, 6e7 // task.user_items.nnz), 8, 63))
+
     def __call__(self, task: Task) -> Profiles:
         if not task.fillers:
             return [task.targets] * task.fake_users
         wanted, task = task.fake_users, _scaled_down(task)
         task.progress("Training surrogates", 0, 1)
-        jury, (users, _) = Jury(task, self.gp), task.user_items.shape
+        jury, count = Jury(task, self.gp), self._audiences(task)
         tastes, scores = (task.backend.to_host(jury.tables[name]) for name in ("mf-bce", "mf-bpr"))
-        count = self.audiences or int(np.clip(min(users // 150, 6e7 // task.user_items.nnz), 8, 63))
         candidates = audiences(task, tastes, count)
         task.progress("Training surrogates", 1, 1)
 

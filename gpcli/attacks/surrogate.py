@@ -9,7 +9,7 @@ import numpy as np
 
 from gpcli.attacks.base import Attack, Profiles, Task
 from gpcli.fitting import fit
-from gpcli.graph import binary
+from gpcli.matrices import binary
 from gpcli.models.mf import Factorisation
 from gpcli.models.recipe import Recipe
 from gpcli.models.schedule import PassingSettings
@@ -49,6 +49,9 @@ class SurrogateAttack(Attack):
 
     def record(self) -> dict[str, Any]:
         return self.values() | self.recipe.record()
+
+    def chosen(self, task: Task) -> dict[str, Value]:
+        return {"step": self.step or len(self.groups(task)[0])}
 
     def groups(self, task: Task) -> list[range]:
         """The fake users, a retraining at a time. Large data gets fewer, larger groups."""

@@ -77,12 +77,8 @@ def audit(
     folder = None if out is None else Path(out)
 
     findings = grid.findings(Runner(folder and prepare_folder(folder, job, force, dataset.paths), executor, progress))
-    about: dict[str, Any] = {
-        "users": len(dataset.users),
-        "items": len(dataset.items),
-        "interactions": dataset.interactions,
-    }
-    about |= {"read_as": dataset.description}
+    shape = {"users": len(dataset.users), "items": len(dataset.items), "interactions": dataset.interactions}
+    about = {**shape, "read_as": dataset.description}
     result = Audit(about, named, findings, used, _versions(run.device()), job, folder)
     if folder:
         write_results(result, folder)
@@ -91,10 +87,8 @@ def audit(
 
 def draw_targets(data: Dataset, count: int, seed: int) -> dict[str, Array]:
     users = np.bincount(data.train.indices, minlength=len(data.items))
-    order, random = (
-        np.argsort(-users, kind="stable")[: np.count_nonzero(users)],
-        np.random.default_rng(derive(seed, "targets")),
-    )
+    order = np.argsort(-users, kind="stable")[: np.count_nonzero(users)]
+    random = np.random.default_rng(derive(seed, "targets"))
     bands = {name: order[round(low * len(order)) : round(high * len(order))] for name, (low, high) in BANDS.items()}
     return {name: np.sort(random.permutation(band)[: max(count, 1)]) for name, band in bands.items() if len(band)}
 

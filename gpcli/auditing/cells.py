@@ -14,8 +14,8 @@ from scipy.sparse import csr_array
 from gpcli.attacking import describe, make_fakes, make_task
 from gpcli.attacks.base import Attack, Method
 from gpcli.data import Dataset
-from gpcli.data.lists import profiles
 from gpcli.files import atomic_write
+from gpcli.matrices import to_rows
 from gpcli.models.recipe import Recipe
 from gpcli.progress import Progress
 from gpcli.run import Run
@@ -38,8 +38,7 @@ def attack_cell(data: Dataset, method: Method, targets: Array, fake_users: int, 
     # Someone's own function may have been edited since the last run.
     built_in = isinstance(method, Attack) and type(method).__module__.startswith("gpcli.")
     return Cell(
-        f"attack-{name}" if built_in else None,
-        partial(_attack, data, method, targets, fake_users, budget, run),
+        f"attack-{name}" if built_in else None, partial(_attack, data, method, targets, fake_users, budget, run)
     )
 
 
@@ -61,7 +60,7 @@ def victim_cell(
 
 def _attack(data: Dataset, method: Method, targets: Array, fake_users: int, budget: int, run: Run) -> dict[str, Any]:
     fakes, seconds = make_fakes(method, make_task(data, targets, fake_users, budget, run))
-    return {"profiles": profiles(fakes), "seconds": seconds}
+    return {"profiles": to_rows(fakes), "seconds": seconds}
 
 
 def _victim(*arguments: Any) -> dict[str, Any]:

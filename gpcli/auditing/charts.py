@@ -19,10 +19,8 @@ def ticks(largest: float) -> list[float]:
 
 def reach(effect: Effect) -> float:
     """The largest value that `movement` draws."""
-    before, after = (
-        effect.hit_ratio_before + (effect.spread_before or 0),
-        effect.hit_ratio_after + (effect.spread_after or 0),
-    )
+    before = effect.hit_ratio_before + (effect.spread_before or 0)
+    after = effect.hit_ratio_after + (effect.spread_after or 0)
     return min(max(before, after, effect.hit_ratio_defended or 0), 1)
 
 
@@ -78,10 +76,8 @@ def curves(title: str, counts: Sequence[int], series: Mapping[str, Sequence[floa
         if following - count > counts[-1] / 12:  # Labels must not run into each other.
             marks.append(f'<text x="{x(count)}" y="178" text-anchor="middle">{count:,}</text>')
     for place, values in enumerate(series.values()):
-        points, colour = (
-            [(x(count), y(value)) for count, value in zip(counts, values, strict=True)],
-            COLOURS[place % len(COLOURS)],
-        )
+        points = [(x(count), y(value)) for count, value in zip(counts, values, strict=True)]
+        colour = COLOURS[place % len(COLOURS)]
         path = " ".join(f"{a},{b}" for a, b in points)
         marks.append(f'<polyline points="{path}" stroke="{colour}"/>')
         marks += [f'<circle cx="{a}" cy="{b}" r="3" fill="{colour}"/>' for a, b in points]

@@ -30,7 +30,7 @@ def prepare_folder(out: Path, fingerprint: str, force: bool, inputs: Sequence[Pa
         force = force or json.loads((out / JSON).read_bytes())["fingerprint"] == fingerprint
     out.mkdir(parents=True, exist_ok=True)
     for name in (JSON, CSV, REPORT):
-        plan_output(out / name, None, force, inputs)
+        plan_output(out / name, force, inputs)
     (out / CELLS).mkdir(exist_ok=True)
     return out / CELLS
 

@@ -11,7 +11,7 @@ from gpcli.auditing.results import Finding
 from gpcli.data import Dataset
 from gpcli.effect import Effect
 from gpcli.evaluation import Protocol
-from gpcli.graph import from_rows
+from gpcli.matrices import from_rows
 from gpcli.models.recipe import Recipe
 from gpcli.run import Run
 from gpcli.seeds import derive

@@ -8,7 +8,6 @@ from gpcli.cli.evaluate import PROTOCOL, show_victims
 from gpcli.cli.options import Flag, command
 from gpcli.cli.terminal import Terminal
 from gpcli.evaluation import DEFAULT_VICTIM
-from gpcli.files import plan_output
 from gpcli.models.schedule import PassingSettings
 from gpcli.records import plain
 from gpcli.wording import counted
@@ -43,8 +42,7 @@ def attack(**flags: Any) -> None:
     """
     terminal = Terminal(flags)
     data = terminal.read()
-    if "out" not in flags:
-        flags["out"] = plan_output(None, f"{'demo-' * data.is_demo}fake-users.csv", False, data.paths)
+    flags.setdefault("out", options.default_out("fake-users.csv", data))
     with terminal.progress() as progress:
         result = attacking.attack(data, progress=progress, **{"targets": (), **flags})
     terminal.result({key: value for key, value in plain(result).items() if key != "victims" or value})

@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Any
 
 from gpcli import auditing
@@ -9,16 +8,11 @@ from gpcli.cli import options
 from gpcli.cli.evaluate import PROTOCOL
 from gpcli.cli.options import Flag, command
 from gpcli.cli.terminal import Terminal
-from gpcli.files import plan_output
 
 
 @command(
     options.DATA,
-    Flag(
-        "--out",
-        metavar="DIR",
-        help="Folder for the report. Give the same one again to resume. [default: audit]",
-    ),
+    Flag("--out", metavar="DIR", help="Folder for the report. Give the same one again to resume. [default: audit]"),
     options.TARGETS,
     Flag(
         "--method",
@@ -54,9 +48,7 @@ def audit(**flags: Any) -> None:
     """
     terminal = Terminal(flags)
     data = terminal.read()
-    if "out" not in flags:
-        usual = Path(f"{'demo-' * data.is_demo}audit")
-        flags["out"] = usual if is_unfinished(usual) else plan_output(None, str(usual), False, data.paths)
+    flags.setdefault("out", options.default_out("audit", data, is_unfinished))
     with terminal.progress() as progress:
         result = auditing.audit(data, progress=progress, **flags)
     terminal.result(result)

@@ -1,10 +1,9 @@
 from typing import Any
 
 from gpcli import detection
-from gpcli.cli.options import DATA, FORCE, OUTPUT, READING, Flag, command, run_flags
+from gpcli.cli.options import DATA, FORCE, OUTPUT, READING, Flag, command, default_out, run_flags
 from gpcli.cli.terminal import Terminal
 from gpcli.detectors import DEFAULT_DETECTOR, DETECTORS
-from gpcli.files import plan_output
 from gpcli.wording import counted, percent
 
 
@@ -30,8 +29,7 @@ def detect(**flags: Any) -> None:
     """
     terminal = Terminal(flags)
     data = terminal.read()
-    if "out" not in flags:
-        flags["out"] = plan_output(None, f"{'demo-' * data.is_demo}suspects.csv", False, data.paths)
+    flags.setdefault("out", default_out("suspects.csv", data))
     with terminal.progress() as progress:
         result = detection.detect(data, progress=progress, **flags)
     terminal.result(result)

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
+from pathlib import Path
 from typing import Any, get_args
 
 import click
 from click.core import ParameterSource
 
-from gpcli.data import ReadOptions
+from gpcli.data import Dataset, ReadOptions
+from gpcli.files import next_free
 from gpcli.models import MODELS
 from gpcli.run import Run
 from gpcli.settings import Settings, flag
@@ -50,10 +52,8 @@ def flags_of(
     for name in only or (name for kind in owners.values() for name in kind.described()):
         having = {owner: kind for owner, kind in owners.items() if name in kind.described()}
         first = next(iter(having.values()))
-        about, declared = (
-            first.described()[name],
-            next(each.type for each in fields(first) if each.name == name),
-        )
+        about = first.described()[name]
+        declared = next(each.type for each in fields(first) if each.name == name)
         kind: Any = (get_args(declared) or [declared])[0]
         usual = _defaults({owner: getattr(kind, name) for owner, kind in having.items()}) if defaults else ""
         details = {"help": about["help"] + usual, "section": section}
@@ -97,6 +97,12 @@ BUDGET = Flag(
     metavar="N",
     help="The most interactions a fake user may have, targets included. [default: the mean profile length]",
 )
+
+
+def default_out(name: str, data: Dataset, resumable: Callable[[Path], bool] = lambda _: False) -> Path:
+    """The next free name, which says so if the data is the demo set."""
+    usual = Path(f"{'demo-' * data.is_demo}{name}")
+    return usual if resumable(usual) else next_free(usual)
 
 
 def victims_flag(usual: Iterable[str]) -> Flag:

@@ -12,13 +12,7 @@ from gpcli.wording import counted, printable
 
 @command(
     click.Argument(["model"]),
-    Flag(
-        "--user",
-        "users",
-        multiple=True,
-        metavar="ID",
-        help="Only this user. Repeat for several. [default: all]",
-    ),
+    Flag("--user", "users", multiple=True, metavar="ID", help="Only this user. Repeat for several. [default: all]"),
     Flag("--out", metavar="CSV", help="Write the lists here. [default: standard output]"),
     run_flags("k", "backend", "threads"),
     OUTPUT,

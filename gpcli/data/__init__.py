@@ -5,7 +5,7 @@ from gpcli.data.ids import find_ids
 from gpcli.data.lists import read_fakes, read_labels, read_top_k, write_csv, write_fakes, write_top_k
 from gpcli.data.loading import Source, load
 from gpcli.data.options import ReadOptions
-from gpcli.data.poisoned import check_poisoned, poisoned_is_folder, write_poisoned
+from gpcli.data.poisoned import check_poisoned, write_poisoned
 
 __all__ = [
     "Dataset",
@@ -16,7 +16,6 @@ __all__ = [
     "find_ids",
     "find_targets",
     "load",
-    "poisoned_is_folder",
     "read_fakes",
     "read_labels",
     "read_top_k",

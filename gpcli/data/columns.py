@@ -100,11 +100,7 @@ def _look_up(role: str, name: str, header: Row | None, width: int) -> int:
 
 
 def _by_name(header: Row, columns: Columns, options: ReadOptions) -> Columns:
-    unused = {
-        "rating": options.min_rating is None,
-        "quantity": True,
-        "time": options.split in ("random", "none"),
-    }
+    unused = {"rating": options.min_rating is None, "quantity": True, "time": options.split in ("random", "none")}
     for role in NAMES:
         taken = [place for other, place in columns.items() if (other, role) != ("rating", "quantity")]
         places = matches(["" if place in taken else name for place, name in enumerate(header)], role)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from gpcli.data.ids import MAX_ID, as_ids, look_up, new_ids, unknown
+from gpcli.data.ids import MAX_ID, as_ids, new_ids, places_of, unknown
 from gpcli.data.layout import Layout
 from gpcli.data.options import ReadOptions
 from gpcli.errors import GpcliError
@@ -60,7 +60,7 @@ class Dataset:
 def find_targets(dataset: Dataset, ids: Sequence[str | int], new: bool = False) -> tuple[Dataset, NDArray[np.intp]]:
     """The targets' columns, without repeats. With `new`, an unknown id gets an empty column at the end."""
     wanted = as_ids(ids)
-    missing = [text for text, place in zip(wanted, look_up(dataset.items, wanted), strict=True) if place < 0]
+    missing = [text for text, place in zip(wanted, places_of(dataset.items, wanted), strict=True) if place < 0]
     if not all(0 < len(text) <= MAX_ID for text in wanted):
         raise GpcliError(f"--target must be an item id of 1 to {MAX_ID:,} characters.")
     if missing and not new:
@@ -75,7 +75,7 @@ def find_targets(dataset: Dataset, ids: Sequence[str | int], new: bool = False) 
         shape = len(dataset.users), len(dataset.items) + len(missing)
         train, held_out = (csr_array((m.data, m.indices, m.indptr), shape) for m in (dataset.train, dataset.held_out))
         dataset = replace(dataset, train=train, held_out=held_out, items=[*dataset.items, *missing])
-    return dataset, look_up(dataset.items, wanted)
+    return dataset, places_of(dataset.items, wanted)
 
 
 def fake_ids(dataset: Dataset, count: int) -> list[str]:

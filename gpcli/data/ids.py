@@ -66,7 +66,7 @@ def canonical_order(ids: Sequence[str], places: list[int]) -> list[int]:
     return places
 
 
-def look_up(known: Sequence[str], wanted: Iterable[str]) -> NDArray[np.intp]:
+def places_of(known: Sequence[str], wanted: Iterable[str]) -> NDArray[np.intp]:
     """The place of each wanted id, or -1."""
     places = {text: place for place, text in enumerate(known)}
     return np.array([places.get(text, -1) for text in wanted], np.intp)
@@ -80,7 +80,7 @@ def as_ids(wanted: Iterable[str | int]) -> list[str]:
 def find_ids(known: Sequence[str], wanted: Iterable[str | int], kind: str) -> NDArray[np.intp]:
     """The place of each wanted id, without repeats. `kind` is "user" or "item", for the error."""
     ids = as_ids(wanted)
-    places = look_up(known, ids)
+    places = places_of(known, ids)
     if (places < 0).any():
         raise GpcliError(unknown(known, ids[places.argmin()], kind))
     return places

@@ -1,7 +1,7 @@
 """The small files around the data: fake users, top-k lists and labels."""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 
 from gpcli.data.columns import plain
 from gpcli.data.dataset import Dataset, fake_ids
-from gpcli.data.ids import escape, look_up, unknown
+from gpcli.data.ids import escape, places_of, unknown
 from gpcli.data.layout import Layout, UnclearLayoutError, find_layout
 from gpcli.data.options import ReadOptions
 from gpcli.data.reading import Log, read_log
@@ -22,6 +22,7 @@ from gpcli.data.splitting import merge
 from gpcli.data.text import Input, write_text
 from gpcli.data.values import number
 from gpcli.errors import GpcliError
+from gpcli.matrices import to_rows
 
 Destination = str | Path | TextIO
 LISTS = ReadOptions(split="none", totals_row="keep")
@@ -31,8 +32,14 @@ LABELS = {"spam": 1, "spammer": 1, "fake": 1, "genuine": 0, "real": 0, "normal":
 
 def write_csv(to: Destination, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """Text comes out as the bytes that were read, and never as a formula for a spreadsheet to run."""
-    safe = ([escape(cell) if isinstance(cell, str) else cell for cell in row] for row in chain([header], rows))
-    lines = Dialect().join(safe)
+    _write(to, _lines(chain([header], rows)))
+
+
+def _lines(rows: Iterable[Iterable[object]], ending: str = "\n") -> Iterator[str]:
+    return Dialect().join(([escape(cell) if isinstance(cell, str) else cell for cell in row] for row in rows), ending)
+
+
+def _write(to: Destination, lines: Iterable[str]) -> None:
     if isinstance(to, str | Path):
         write_text(to, lines)
     elif isinstance(to, io.TextIOWrapper):
@@ -43,14 +50,8 @@ def write_csv(to: Destination, header: Sequence[str], rows: Iterable[Iterable[ob
         to.writelines(lines)
 
 
-def profiles(matrix: csr_array) -> list[list[int]]:
-    """The columns that each row has, in order."""
-    matrix = csr_array(matrix != 0).sorted_indices()
-    return [row.tolist() for row in np.split(matrix.indices, matrix.indptr[1:])[:-1]]
-
-
 def write_fakes(path: Destination, dataset: Dataset, fakes: csr_array) -> None:
-    named = zip(fake_ids(dataset, fakes.shape[0]), profiles(fakes), strict=True)
+    named = zip(fake_ids(dataset, fakes.shape[0]), to_rows(fakes), strict=True)
     write_csv(path, ("user_id", "item_id"), ((user, dataset.items[item]) for user, row in named for item in row))
 
 
@@ -72,9 +73,14 @@ def read_fakes(path: str | Path, dataset: Dataset) -> tuple[list[str], csr_array
 
 
 def write_top_k(to: Destination, users: Sequence[str], items: Sequence[str], top: NDArray[np.integer]) -> None:
-    lists = zip(users, (row[row >= 0].tolist() for row in top), strict=True)
-    rows = ((user, items[item], rank) for user, row in lists for rank, item in enumerate(row, 1))
-    write_csv(to, ("user_id", "item_id", "rank"), rows)
+    # Each id is quoted once, not once for every row that it is in.
+    user_cells, item_cells = (list(_lines(zip(ids), ",")) for ids in (users, items))
+    ranks = list(_lines(zip(range(1, top.shape[1] + 1))))
+    lists = (
+        "".join([user + item_cells[item] + rank for item, rank in zip(row[row >= 0].tolist(), ranks, strict=False)])
+        for user, row in zip(user_cells, top, strict=True)
+    )
+    _write(to, chain(_lines([("user_id", "item_id", "rank")]), lists))
 
 
 def read_top_k(path: str | Path, dataset: Dataset) -> NDArray[np.int32]:
@@ -87,7 +93,7 @@ def read_top_k(path: str | Path, dataset: Dataset) -> NDArray[np.int32]:
     if ranks:
         layout = replace(layout, columns=layout.columns | {"rating": ranks[0]})
     log = read_log([layout], LISTS)
-    users = look_up(dataset.users, log.user_ids)[log.users]
+    users = places_of(dataset.users, log.user_ids)[log.users]
     log.keep &= users >= 0
     if not log.keep.any():
         raise GpcliError(f"{path} has no list for any user in the data, whose ids look like {dataset.users[0]!r}.")
@@ -114,7 +120,7 @@ def read_labels(path: str | Path, dataset: Dataset) -> NDArray[np.bool_]:
     labels = np.array([LABELS.get(text.lower(), number(text or "0")) for text in log.item_ids])
     if odd := [text for text, label in zip(log.item_ids, labels, strict=True) if label not in (0, 1)]:
         raise GpcliError(f"{path} has the label {odd[0][:40]!r}. Each row needs a user, then 1 (fake) or 0.")
-    users = look_up(dataset.users, log.user_ids)[log.users]
+    users = places_of(dataset.users, log.user_ids)[log.users]
     if not (users >= 0).any():
         raise GpcliError(f"{path} names no user in the data, whose ids look like {dataset.users[0]!r}.")
     fake = np.zeros(len(dataset.users), bool)
@@ -131,7 +137,7 @@ def _layout(path: str | Path, header: str, options: ReadOptions = LISTS) -> Layo
 
 def _columns(log: Log, dataset: Dataset, path: str | Path, allowed: set[str] | frozenset[str]) -> NDArray[np.int32]:
     """The column of each row's item. Only `allowed` ids may be missing from the data, as -1."""
-    columns = look_up(dataset.items, log.item_ids).astype(np.int32)[log.items]
+    columns = places_of(dataset.items, log.item_ids).astype(np.int32)[log.items]
     for place in np.unique(log.items[log.keep & (columns < 0)]):
         if (text := log.item_ids[place]) not in allowed:
             cure = "Use the same data and filters as when it was made, and --new-target for a new target."

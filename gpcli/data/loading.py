@@ -17,6 +17,7 @@ from gpcli.data.options import ReadOptions
 from gpcli.data.reading import Log
 from gpcli.data.splitting import Pairs, hold_out, k_core, merge
 from gpcli.errors import GpcliError
+from gpcli.wording import counted
 
 Source: TypeAlias = str | Path | Sequence[str | Path] | NDArray[Any] | sparray | spmatrix | Dataset | None
 
@@ -44,11 +45,8 @@ def load(source: Source = None, options: ReadOptions = ReadOptions()) -> Dataset
 
 def _build(log: Log, name: str, origin: Origin, keep_shape: bool = False) -> Dataset:
     log.skip_non_interactions(origin.options.min_rating)
-    notes = [
-        name,
-        *_note("passed over {} above the data", sum(each.titles for each in origin.layouts), "line"),
-    ]
-    if reasons := [f"{_some(rows, 'row')} {reason}" for reason, rows in log.skipped.items() if rows]:
+    notes = [name, *_note("passed over {} above the data", sum(each.titles for each in origin.layouts), "line")]
+    if reasons := [f"{counted(rows, 'row')} {reason}" for reason, rows in log.skipped.items() if rows]:
         notes.append(f"skipped {', '.join(reasons)}")
     if not (rows := int(np.count_nonzero(log.keep))):
         raise GpcliError(f"There are no interactions to read ({'; '.join(notes)}).")
@@ -123,9 +121,5 @@ def _renumber(ids: list[str], codes: NDArray[np.int32]) -> tuple[list[str], NDAr
     return [ids[place] for place in order], numbers[codes]
 
 
-def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _note(template: str, count: int, noun: str) -> list[str]:
-    return [template.format(_some(count, noun))] if count else []
+    return [template.format(counted(count, noun))] if count else []

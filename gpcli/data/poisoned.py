@@ -11,11 +11,11 @@ from scipy.sparse import csr_array
 from gpcli.data.dataset import Dataset, fake_ids
 from gpcli.data.imitation import Profile, imitate
 from gpcli.data.layout import Layout
-from gpcli.data.lists import profiles
 from gpcli.data.rows import Dialect, blocks_from
 from gpcli.data.text import Input, write_text
 from gpcli.errors import GpcliError
 from gpcli.files import FOLDER_FILES, atomic_folder
+from gpcli.matrices import to_rows
 
 
 def poisoned_is_folder(path: str | Path, dataset: Dataset) -> bool:
@@ -44,11 +44,11 @@ def write_poisoned(
     check_poisoned(path, dataset)
     # Targets come first, so that a split by time leaves them in training.
     first = set(map(int, targets))
-    rows = (sorted(row, key=lambda item: item not in first) for row in profiles(fakes))
+    rows = (sorted(row, key=lambda item: item not in first) for row in to_rows(fakes))
     named = _named(dataset, fake_ids(dataset, fakes.shape[0]), list(rows))
     folder, encoding = dataset.origin.folder, dataset.origin.options.encoding
     if not dataset.origin.layouts:
-        real = _named(dataset, dataset.users, profiles(dataset.train + dataset.held_out))
+        real = _named(dataset, dataset.users, to_rows(dataset.train + dataset.held_out))
         pairs = ((user, item) for user, items in real + named for item in items)
         write_text(path, Dialect().join(chain([("user_id", "item_id")], pairs)))
     elif folder and poisoned_is_folder(path, dataset):

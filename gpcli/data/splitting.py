@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from gpcli_backends.base import mix
+
 HELD_OUT = 0.2
 BLOCK = 1 << 16
 """Pairs that are split at a time, so that the sorting stays in the cache and needs little memory."""
@@ -75,7 +77,7 @@ def hold_out(pairs: Pairs, user_ids: Sequence[str], item_ids: Sequence[str]) -> 
             moments, ranks = np.unique(np.fmax(pairs.times[start:stop], -np.inf), return_inverse=True)
             groups = groups * np.uint64(len(moments)) + ranks.astype(np.uint64)
         # One sort does it all: user and time in the high bits, the hash in the low 24.
-        hashes = _mix(user_hashes[users] | item_hashes[pairs.items[start:stop]]) >> np.uint64(40)
+        hashes = mix(user_hashes[users] | item_hashes[pairs.items[start:stop]]) >> np.uint64(40)
         order = (groups << np.uint64(24) | hashes).argsort(kind="stable")
         held[start + order] = from_end <= np.repeat(np.rint(HELD_OUT * sizes), sizes)
     return held
@@ -83,10 +85,3 @@ def hold_out(pairs: Pairs, user_ids: Sequence[str], item_ids: Sequence[str]) -> 
 
 def _hashes(ids: Sequence[str]) -> NDArray[np.uint64]:
     return np.array([zlib.crc32(text.encode(errors="surrogatepass")) for text in ids], np.uint64)
-
-
-def _mix(x: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """The finaliser of SplitMix64."""
-    x = (x ^ x >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ x >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return x ^ x >> np.uint64(31)

@@ -100,10 +100,7 @@ class Times:
         distinct = list(dict.fromkeys(cells))
         readings = {way: _read_until_stuck(self.readers[way], distinct) for way in self.values}
         if (furthest := max(map(len, readings.values()))) < len(distinct):
-            cell, cure = (
-                distinct[furthest],
-                "Pass --time-format, such as '%d/%m/%Y %H:%M', or --split random.",
-            )
+            cell, cure = distinct[furthest], "Pass --time-format, such as '%d/%m/%Y %H:%M', or --split random."
             raise blame(cells.index(cell), f"cannot read the time {cell[:40]!r}. {cure}")
         self.values = {way: values for way, values in self.values.items() if len(readings[way]) == furthest}
         for way, values in self.values.items():

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from gpcli.detectors.base import excess, item_directions
-from gpcli_backends import Array, cut
+from gpcli_backends import Array
+from gpcli_backends.scipy_backend import ScipyBackend
 
 FACTORS = 64
 ALIKE, MEMBER = 1.1, 2.5
@@ -61,7 +62,6 @@ def _tastes(user_items: csr_array) -> tuple[Array, Array]:
 
 
 def _edge_dots(matrix: csr_array, left: Array, right: Array) -> Array:
-    (rows, columns), dots = matrix.nonzero(), np.empty(matrix.nnz)
-    for part in cut(matrix.nnz, 1024):
-        dots[part] = np.einsum("ij,ij->i", left[rows[part]], right[columns[part]])
+    backend, dots = ScipyBackend(1, np.float64), np.empty(matrix.nnz)
+    backend.edge_dots(backend.sparse(matrix), left, right, dots)
     return dots

@@ -15,10 +15,7 @@ from gpcli.detectors.clones import clones
 
 FAINT = 0.1
 """Added to all evidence. It orders the accounts against which there is none."""
-SIGNS = {
-    clones: "is too like other holders of item {}",
-    bundles: "has item {} in a bundle that little else goes with",
-}
+SIGNS = {clones: "is too like other holders of item {}", bundles: "has item {} in a bundle that little else goes with"}
 
 
 def lockstep(user_items: csr_array) -> Suspicion:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from gpcli.errors import GpcliError
+from gpcli.errors import DivergedError
 from gpcli.seeds import derive
 from gpcli.settings import Settings, Value, setting
 from gpcli_backends import Array, Backend
@@ -99,7 +99,9 @@ class Model(ABC, Generic[S]):
                 self.steps += 1
             size = sum(self.backend.xp.vdot(array, array) for array in self.weights.values() if array.dtype.kind == "f")
         if not float(size) < 1e30:
-            raise GpcliError(f"Training {self.name} diverged: its loss turned NaN or infinite. Lower --learning-rate.")
+            raise DivergedError(
+                f"Training {self.name} diverged: its loss turned NaN or infinite. Lower --learning-rate."
+            )
 
     def train_all_epochs(self) -> None:
         """With no validation, as a surrogate trains."""

@@ -25,10 +25,7 @@ class ItemKnn(Model[KnnSettings]):
     def __init__(self, user_items: csr_array, settings: KnnSettings, backend: Backend, seed: int) -> None:
         super().__init__(user_items, settings, backend, seed)
         shape = user_items.shape[1], min(settings.neighbours, user_items.shape[1])
-        self.weights = {
-            "neighbours": backend.xp.zeros(shape, np.int32),
-            "similarities": backend.zeros(*shape),
-        }
+        self.weights = {"neighbours": backend.xp.zeros(shape, np.int32), "similarities": backend.zeros(*shape)}
 
     def step(self) -> None:
         """sim(i, j) = users in common / (√(users of i · users of j) + shrinkage)."""
@@ -40,15 +37,10 @@ class ItemKnn(Model[KnnSettings]):
             shared = (item_users[rows] @ self.user_items).tocoo()
             own = shared.row + rows.start
             shared.data *= (own != shared.col) / (roots[own] * roots[shared.col] + self.settings.shrinkage)
-            similar, places = (
-                xp.asarray(shared.toarray(), backend.dtype),
-                xp.arange(shared.shape[0], dtype=np.int32),
-            )
+            similar, places = xp.asarray(shared.toarray(), backend.dtype), xp.arange(shared.shape[0], dtype=np.int32)
             top = backend.top_k(similar.copy(), k, None, places)
-            self.weights["neighbours"][rows], self.weights["similarities"][rows] = (
-                top,
-                similar[places[:, None], top],
-            )
+            self.weights["neighbours"][rows] = top
+            self.weights["similarities"][rows] = similar[places[:, None], top]
 
         list(backend.map_blocks(nearest, items, items))
 

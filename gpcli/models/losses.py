@@ -10,6 +10,12 @@ def sigmoid(backend: Backend, x: Array) -> Array:
     return 0.5 + 0.5 * backend.xp.tanh(0.5 * x)
 
 
+def softmax_parts(backend: Backend, logits: Array) -> tuple[Array, Array]:
+    """Each row's softmax as odds, made in place, and a column of their sums. It is cheaper to divide later."""
+    logits -= logits.max(axis=1, keepdims=True)
+    return backend.xp.exp(logits, out=logits), logits.sum(axis=1, keepdims=True)
+
+
 def bce(backend: Backend, table: Array, users: Array, items: Array, l2: float, out: Array) -> None:
     """L = mean over pairs of softplus(s) − y·s + λ(‖r_u‖² + ‖r_i‖²);  ∂L/∂s = (σ(s) − y) / pairs."""
     slopes = sigmoid(backend, backend.pair_dots(table, users, items))

@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from gpcli.models.adam import Adam
 from gpcli.models.base import PAPER_VICTIM, AdamSettings, Model, Scorer
+from gpcli.models.losses import softmax_parts
 from gpcli.seeds import derive
 from gpcli.settings import setting
 from gpcli_backends import Array, Backend, Sparse
@@ -98,10 +99,8 @@ class MultiVae(Model[VaeSettings]):
         self.adams["output_bias"].gradient -= counts[:, 0]
 
         def block(rows: slice) -> tuple[Array, Array]:
-            odds = self._logits(hidden[rows])
-            odds -= odds.max(axis=1, keepdims=True)
-            backend.xp.exp(odds, out=odds)
-            share = group.roots[rows] * scale[rows] / odds.sum(axis=1, keepdims=True)
+            odds, sums = softmax_parts(backend, self._logits(hidden[rows]))
+            share = group.roots[rows] * scale[rows] / sums
             slopes[rows] += share * (odds @ output.weights)
             return odds.T @ (share * hidden[rows]), share[:, 0] @ odds
 
@@ -123,10 +122,8 @@ class MultiVae(Model[VaeSettings]):
         slopes = self._back("mean", encoded, on_latent + beta * mean)
         slopes += self._back("log_variance", encoded, (on_latent * noise * deviation + beta * (deviation**2 - 1)) / 2)
         slopes *= 1 - encoded**2
-        kept, first = (
-            backend.keep_edges(group.by_item, chances, group.mirrored, dropout),
-            self.adams["input"].gradient,
-        )
+        kept = backend.keep_edges(group.by_item, chances, group.mirrored, dropout)
+        first = self.adams["input"].gradient
         backend.product(kept, slopes, first, 1 / (1 - dropout), first)
         self.adams["input_bias"].gradient += slopes.sum(axis=0)
         for adam in self.adams.values():

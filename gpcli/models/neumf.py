@@ -70,10 +70,7 @@ class NeuMf(SampledModel[NeuMfSettings]):
         w, users = self.weights, self._users
         products = w["product_table"].copy()
         products[:users] *= w["product_output"] * (self._only != "mlp")
-        shares = (
-            w["mlp_table"][:users] @ w["user_layer"] + w["first_bias"],
-            w["mlp_table"][users:] @ w["item_layer"],
-        )
+        shares = (w["mlp_table"][:users] @ w["user_layer"] + w["first_bias"], w["mlp_table"][users:] @ w["item_layer"])
         return products, self.backend.xp.concatenate(shares)
 
     def _mlp(self, sums: Array) -> tuple[Array, Array]:
@@ -91,11 +88,8 @@ class NeuMf(SampledModel[NeuMfSettings]):
         """L = mean over pairs of softplus(s) − y·s + λ_out ‖weighted output‖² + λ‖the pair's table rows‖²."""
         backend, xp, w, pairs = self.backend, self.backend.xp, self.weights, items.size
         g = {name: adam.gradient for name, adam in self.adams.items()}
-        (products, shares), output, shrink = (
-            self._tables(),
-            self._mlp_output(),
-            2 * self.settings.output_l2 / pairs,
-        )
+        (products, shares), output = self._tables(), self._mlp_output()
+        shrink = 2 * self.settings.output_l2 / pairs
         slopes, on_shares = backend.pair_dots(products, users, items), backend.zeros(*shares.shape)
 
         def block(draws: slice) -> tuple[slice, Array, dict[str, Array]]:
@@ -151,10 +145,8 @@ class NeuMf(SampledModel[NeuMfSettings]):
         item_shares = shares[self._users :]
 
         def score(users: Array) -> Array:
-            scores, user_shares = (
-                products[users] @ products[self._users :].T + self.weights["bias"],
-                shares[users],
-            )
+            scores = products[users] @ products[self._users :].T + self.weights["bias"]
+            user_shares = shares[users]
             # Tiles as large as the block of scores on a GPU, and small enough for the cache on a CPU.
             step = max(len(item_shares) // (8 * len(output)), 1)
             for start in range(0, len(item_shares), step):

@@ -18,14 +18,7 @@ WAITING_FUNCTIONS = "bincount flatnonzero nonzero unique"
 globals().update({name: on_device(getattr(np, name)) for name in FUNCTIONS.split()})
 globals().update({name: on_device(getattr(np, name), waits=True) for name in WAITING_FUNCTIONS.split()})
 linalg = SimpleNamespace(**{name: on_device(getattr(np.linalg, name)) for name in ("norm", "solve", "inv")})
-float32, float64, int32, int64, uint32, uint64 = (
-    np.float32,
-    np.float64,
-    np.int32,
-    np.int64,
-    np.uint32,
-    np.uint64,
-)
+float32, float64, int32, int64, uint32, uint64 = (np.float32, np.float64, np.int32, np.int64, np.uint32, np.uint64)
 inf = np.inf
 
 

@@ -21,3 +21,9 @@ def from_rows(rows: Sequence[Array], items: int) -> csr_array:
     offsets = np.cumsum([0, *map(len, rows)], dtype=np.int32)
     indices = np.concatenate([offsets[:0], *rows], dtype=np.int32, casting="unsafe")
     return binary(csr_array((np.ones(len(indices)), indices, offsets), shape=(len(rows), items)))
+
+
+def to_rows(matrix: csr_array) -> list[list[int]]:
+    """The columns that each row has, in order."""
+    ones = binary(matrix)
+    return [row.tolist() for row in np.split(ones.indices, ones.indptr[1:])[:-1]]
