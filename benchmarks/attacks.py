@@ -7,6 +7,7 @@ It takes over an hour of one core. Finished cells are kept in DIR, so run it aga
 
 import machine  # isort: skip
 
+from functools import partial
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -14,33 +15,28 @@ import click
 import numpy as np
 
 import gpcli
-from gpcli.attacks import METHODS
+from gpcli.cli import explained
 
-# Label: method, its settings, and whether it uses the paper's preset.
+paper = partial(gpcli.configure, preset="paper")
 ROWS = {
-    "random": ("random", {}, True),
-    "bandwagon": ("bandwagon", {}, True),
-    "pga": ("pga", {}, False),
-    "revadv": ("revadv", {}, False),
-    "rapu-r": ("rapu-r", {"gp": False}, True),
-    "rapu-r+gp": ("rapu-r", {}, True),
-    "dpa2dl": ("dpa2dl", {"gp": False}, True),
-    "dpa2dl-twice": ("dpa2dl", {"gp": False, "epochs": 2, "rounds": 2}, True),
-    "dpa2dl+gp": ("dpa2dl", {}, True),
-    "dpa2dl-default": ("dpa2dl", {}, False),
-    "search": ("search", {}, False),
+    "random": "random",
+    "bandwagon": "bandwagon",
+    "pga": "pga",
+    "revadv": "revadv",
+    "rapu-r": paper("rapu-r", gp=False),
+    "rapu-r+gp": paper("rapu-r"),
+    "dpa2dl": paper("dpa2dl", gp=False),
+    "dpa2dl-twice": paper("dpa2dl", gp=False, epochs=2, rounds=2),
+    "dpa2dl+gp": paper("dpa2dl"),
+    "dpa2dl-default": "dpa2dl",
+    "search": "search",
 }
 ABLATIONS = {
-    "search-no-gp": ("search", {"gp": False}, False),
-    "search-one-audience": ("search", {"audiences": 1}, False),
-    "search-whole-budget": ("search", {"tune_length": False}, False),
+    "search-no-gp": gpcli.configure("search", gp=False),
+    "search-one-audience": gpcli.configure("search", audiences=1),
+    "search-whole-budget": gpcli.configure("search", tune_length=False),
 }
 VICTIMS = ("mf-bpr", "mf-apr", "mf-bce", "lightgcn", "multivae", "neumf")
-
-
-def configured(label):
-    name, settings, paper = (ROWS | ABLATIONS)[label]
-    return METHODS[name].configure(settings, paper)
 
 
 def print_table(audits, labels, victims):
@@ -51,29 +47,32 @@ def print_table(audits, labels, victims):
             before["none", each.victim, place] = each.effect.hit_ratio_before
             after[each.method, each.victim, place] = each.effect.hit_ratio_after
     ratios, sets = before | after, range(len(audits))
-    machine.header("attack", *victims, "mean", "sd of sets", "rise", "seconds")
+    machine.header("hit@50, %", *victims, "mean", "sd of sets", "rise", "seconds")
     for label in ("none", *labels):
         by_victim = [100 * fmean(ratios[label, victim, place] for place in sets) for victim in victims]
         by_set = [100 * fmean(ratios[label, victim, place] for victim in victims) for place in sets]
         seconds = [each.attack_seconds[0] for audit in audits for each in audit.findings if each.method == label]
-        spread, rise = stdev(by_set) if len(by_set) > 1 else 0, fmean(by_set) - 100 * fmean(before.values())
+        spread, rise = stdev(by_set) if len(by_set) > 1 else np.nan, fmean(by_set) - 100 * fmean(before.values())
         machine.row(
             label, *(f"{x:.2f}" for x in (*by_victim, fmean(by_set), spread, rise)), f"{fmean(seconds or [0]):.0f}"
         )
 
 
-@click.command(help=__doc__)
+@click.command(help=__doc__, context_settings={"show_default": True})
 @click.argument("data")
-@click.option("--out", required=True, type=Path)
-@click.option("--row", "labels", multiple=True, default=list(ROWS), type=click.Choice(ROWS | ABLATIONS))
-@click.option("--victim", "victims", multiple=True, default=VICTIMS)
+@click.option("--out", required=True, type=Path, help="Folder for the audits and their finished cells.")
+@click.option("--row", "labels", multiple=True, default=[*ROWS], type=click.Choice(ROWS | ABLATIONS), help="An attack.")
+@click.option("--victim", "victims", multiple=True, default=VICTIMS, help="A column.")
 @click.option("--set", "sets", multiple=True, default=(1, 2), help="The seed of a set of targets.")
 @click.option("--targets", default=5, help="Targets in a set.")
-@click.option("--kept-share", default=0.8)
-@click.option("--sampling")
+@click.option("--core", default=0, help="Use the k-core of DATA, split afresh at random.")
+@click.option("--kept-share", default=0.8, help="Share of each fake profile that victims see.")
+@click.option("--sampling", help="How victims draw: user or interaction.")
 @click.option("--threads", type=int)
-def main(data, out, labels, victims, sets, targets, **settings):
-    dataset, methods = gpcli.load(data), {label: configured(label) for label in labels}
+@explained()
+def main(data, out, labels, victims, sets, targets, core, **settings):
+    dataset = gpcli.load(data, gpcli.ReadOptions(min_interactions=core, split="random" if core else None))
+    methods = {label: (ROWS | ABLATIONS)[label] for label in labels}
     settings = {name: value for name, value in settings.items() if value is not None}
     audits = []
     for seed in sets:

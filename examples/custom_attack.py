@@ -1,4 +1,4 @@
-"""Write an attack of your own, and audit it beside a built-in one."""
+"""Write attacks of your own, and audit them beside the paper's."""
 
 import numpy as np
 
@@ -10,10 +10,19 @@ def copycat(task: gpcli.Task) -> list[np.ndarray]:
     random, profiles = task.random(), []
     for user in random.integers(task.user_items.shape[0], size=task.fake_users):
         items = np.setdiff1d(task.user_items[[user]].indices, task.targets)
-        profiles.append(np.append(task.targets, random.permutation(items)[: task.fillers]))
-    return profiles
+        profiles.append(random.permutation(items)[: task.fillers])
+    return task.with_targets(profiles)
 
 
-audit = gpcli.audit(targets=42, methods=[copycat, "bandwagon"], victims=["mf-bpr", "itemknn"])
-for finding in audit.findings:
+def lookalike(task: gpcli.Task) -> list[np.ndarray]:
+    """Train a surrogate with GP, and take the best items of the users who score the targets highest."""
+    surrogate = gpcli.train(task.user_items, gp=True, split="none", epochs=10, seed=task.seed).recommender
+    scores = surrogate.scores(task.random().integers(task.user_items.shape[0], size=20 * task.fake_users))
+    keenest = scores[np.argsort(-scores[:, task.targets].mean(axis=1))[: task.fake_users]]
+    keenest[:, task.targets] = -np.inf
+    return task.with_targets(np.argsort(-keenest)[:, : task.fillers])
+
+
+methods = {"copycat": copycat, "lookalike": lookalike, "dpa2dl+gp": gpcli.configure("dpa2dl", preset="paper")}
+for finding in gpcli.audit(targets=42, methods=methods, victims=["mf-bpr", "itemknn"]).findings:
     print(f"{finding.method:10} {finding.victim:8} {finding.effect.change} points")

@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from gpcli.attacking import attack as attack
+    from gpcli.attacking import configure as configure
     from gpcli.attacks.base import Task as Task
     from gpcli.auditing import audit as audit
     from gpcli.data import Dataset as Dataset
@@ -29,6 +30,7 @@ _HOMES = {
     "Task": "attacks.base",
     "attack": "attacking",
     "audit": "auditing",
+    "configure": "attacking",
     "detect": "detection",
     "evaluate": "evaluation",
     "info": "inspecting",

@@ -13,11 +13,11 @@ from scipy.sparse import csr_array
 from gpcli.attacks import METHODS
 from gpcli.attacks.base import Attack, Method, Task
 from gpcli.attacks.journal import journal_beside
-from gpcli.data import Dataset, Source, check_poisoned, write_fakes, write_poisoned
+from gpcli.data import Dataset, Ids, Source, check_poisoned, write_fakes, write_poisoned
 from gpcli.device import one_blas_thread
 from gpcli.effect import Effect
 from gpcli.errors import GpcliError
-from gpcli.evaluation import DEFAULT_VICTIM, Ids, Protocol, aim, measure
+from gpcli.evaluation import DEFAULT_VICTIM, Protocol, aim, measure
 from gpcli.files import plan_output
 from gpcli.matrices import from_rows
 from gpcli.progress import Progress, silent
@@ -96,12 +96,16 @@ def attack(
     )
 
 
+def configure(method: str, *, preset: str | None = None, **settings: Any) -> Attack:
+    """A built-in method with its own settings, to stand among others in an audit."""
+    return look_up(METHODS, method, "method").configure(settings, bool(Run(preset=preset).preset))
+
+
 def choose_method(method: str | Method | None, values: Mapping[str, Any], run: Run) -> Method:
     if callable(method):
         Settings.of("a custom attack", values)
         return method
-    name = method or (PAPER_METHOD if run.preset else DEFAULT_METHOD)
-    return look_up(METHODS, name, "method").configure(values, bool(run.preset))
+    return configure(method or (PAPER_METHOD if run.preset else DEFAULT_METHOD), preset=run.preset, **values)
 
 
 def describe(method: Method) -> dict[str, Any]:
@@ -129,7 +133,10 @@ def make_task(data: Dataset, targets: Array, fake_users: int | str, budget: int 
 def count_fake_users(wanted: int | str, real_users: int) -> int:
     text = str(wanted).strip()
     if not re.fullmatch(r"[0-9]{1,18}|[0-9]{0,9}\.?[0-9]{1,9}%", text) or not Fraction(text.rstrip("%")):
-        raise GpcliError(f"--fake-users takes a count such as 20 or a share such as 1%, above zero, not {text!r}.")
+        raise GpcliError(
+            f"--fake-users takes a count such as 20 or a share such as 1%, above zero, not {text!r}. "
+            "In an audit, repeat the flag to try several."
+        )
     return max(int(Fraction(text[:-1]) * real_users / 100), 1) if text.endswith("%") else int(text)
 
 
@@ -144,7 +151,8 @@ def make_fakes(method: Method, task: Task) -> tuple[csr_array, float]:
     for row in profiles:
         sound = row.ndim == 1 and row.dtype.kind in "iu" and 0 < len(row) <= task.budget
         if not (sound and row.min() >= 0 and row.max() < items and len(np.unique(row)) == len(row)):
-            raise GpcliError(f"A profile must be 1 to {task.budget} different item numbers below {items}, not {row}.")
+            shown = f"{row.size} values: {np.array2string(row, threshold=8)}"
+            raise GpcliError(f"A profile must be 1 to {task.budget} different item numbers below {items}, not {shown}.")
     return from_rows(profiles, items), seconds
 
 

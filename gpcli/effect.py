@@ -41,10 +41,16 @@ class Effect:
     within_noise: bool | None = None
     hit_ratio_defended: float | None = None
     recall_defended: float | None = None
+    fakes_flagged: float | None = None
+    real_flagged: float | None = None
 
     @property
     def rise(self) -> float:
         return self.hit_ratio_after - self.hit_ratio_before
+
+    @property
+    def is_lift(self) -> bool:
+        return self.rise > 0 and not self.within_noise
 
     @property
     def change(self) -> str:
@@ -55,9 +61,15 @@ class Effect:
         shown = [percent(self.hit_ratio_before, self.spread_before), percent(self.hit_ratio_after, self.spread_after)]
         return shown if self.hit_ratio_defended is None else [*shown, percent(self.hit_ratio_defended)]
 
+    def caught(self) -> str:
+        """What the defence dropped."""
+        fake, real = (f"{round(count or 0, 1):,.10g}" for count in (self.fakes_flagged, self.real_flagged))
+        return f"The detector flagged {fake} fake and {real} real users."
+
     @classmethod
     def of(cls, before: Sequence[Outcome], after: Sequence[Outcome], defended: Sequence[Outcome] = ()) -> Self:
         old, new, guarded = ([each.hit_ratios[0] for each in runs] for runs in (before, after, defended))
         recalls = [mean([each.recall for each in runs]) for runs in (before, after, defended)]
         noise = spread(old), spread(new), within_noise(old, new)
-        return cls(fmean(old), fmean(new), recalls[0], recalls[1], *noise, mean(guarded), recalls[2])
+        caught = mean([each.fakes_flagged for each in defended]), mean([each.real_flagged for each in defended])
+        return cls(fmean(old), fmean(new), recalls[0], recalls[1], *noise, mean(guarded), recalls[2], *caught)

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from gpcli.data import Dataset, Source, fake_ids, find_targets, read_fakes, read_top_k
+from gpcli.data import Dataset, Ids, Source, fake_ids, find_targets, read_fakes, read_top_k
 from gpcli.effect import Effect
 from gpcli.errors import GpcliError
 from gpcli.matrices import binary
@@ -21,7 +21,6 @@ from gpcli.victims import seen_by_victim, trial, victim_recipes
 from gpcli_backends import Array
 
 DEFAULT_VICTIM = "mf-bpr"
-Ids = str | int | Sequence[str | int]
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class Evaluation:
 
 
 def aim(data: Dataset, targets: Ids, new: bool) -> tuple[Dataset, Array]:
-    data, columns = find_targets(data, [targets] if isinstance(targets, str | int | np.integer) else targets, new)
+    data, columns = find_targets(data, targets, new)
     if not len(columns):
         raise GpcliError("Name the item to promote with --target.")
     return data, columns

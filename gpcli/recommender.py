@@ -13,7 +13,7 @@ from gpcli.data import Dataset
 from gpcli.errors import GpcliError
 from gpcli.models.base import Model
 from gpcli.models.recipe import Recipe
-from gpcli_backends import Backend
+from gpcli_backends import Array, Backend
 
 FORMAT, VERSION = "gpcli model", 1
 SPLITS = ("train", "held_out")
@@ -23,6 +23,11 @@ SPLITS = ("train", "held_out")
 class Recommender:
     model: Model[Any]
     data: Dataset
+
+    def scores(self, users: Array) -> Array:
+        """A NumPy array with a row for each of these places in `data.users`, and a column for each item."""
+        backend = self.model.backend
+        return backend.to_host(self.model.scorer()(backend.xp.asarray(np.arange(len(self.data.users))[users])))
 
     def save(self, path: str | Path) -> None:
         model, data = self.model, self.data

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from gpcli.data import Dataset, find_ids, write_top_k
+from gpcli.data import Dataset, Ids, find_ids, write_top_k
 from gpcli.device import one_blas_thread
 from gpcli.files import plan_output
 from gpcli.metrics import top_k
 from gpcli.progress import Progress, silent
 from gpcli.recommender import Recommender
 from gpcli.run import Run
+from gpcli.settings import listed
 from gpcli_backends import Array
 
 
@@ -34,7 +35,7 @@ class Recommendations:
 @one_blas_thread()
 def recommend(
     model: str | Path | Recommender,
-    users: Sequence[str | int] = (),
+    users: Ids = (),
     *,
     out: str | Path | None = None,
     force: bool = False,
@@ -47,7 +48,7 @@ def recommend(
     path = None if out is None else plan_output(out, force, inputs)
     opened = Recommender.open(model, run.device())
     data = opened.data
-    rows = find_ids(data.users, users, "user") if len(users) else np.arange(len(data.users))
+    rows = find_ids(data.users, users, "user") if listed(users) else np.arange(len(data.users))
     top = top_k(opened.model, rows, run.k, data.train + data.held_out, progress)
     names = [data.users[row] for row in rows]
     if path:

@@ -1,6 +1,6 @@
 """Settings are frozen dataclasses. Each field carries its help and limits, and the CLI makes its flag."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from typing import Any, Self, TypeAlias, TypeVar
@@ -17,6 +17,11 @@ def setting(default: T, help: str, *, choices: Sequence[str] = (), within: tuple
 
 def flag(name: str) -> str:
     return "-" * min(len(name), 2) + name.replace("_", "-")
+
+
+def listed(values: Any) -> list[Any]:
+    """What a repeated flag takes: several values, or one on its own."""
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
 
 
 def look_up(table: Mapping[str, T], name: str, kind: str) -> T:

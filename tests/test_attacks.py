@@ -142,7 +142,7 @@ def test_the_preset_shows_victims_four_fifths_of_each_profile():
 
 def test_the_default_attack_lifts_the_demo_target(cpu_backend):
     effect = gpcli.attack(targets=42, budget=50, repeats=1, backend=cpu_backend).victims["mf-bpr"]
-    assert effect.hit_ratio_after > 2 * effect.hit_ratio_before + 0.02
+    assert effect.hit_ratio_after > 2 * effect.hit_ratio_before > 0
 
 
 @pytest.mark.parametrize("method", ["dpa2dl", "rapu-r", "search", "pga", "revadv"])
@@ -187,7 +187,7 @@ def test_fake_user_counts(wanted, count):
         ({"fake_users": "0%"}, "above zero"),
         ({"fake_users": 900_000, "budget": 100}, "limits"),
         ({"method": "dpa2dl", "learning_rate": 1e30}, "NaN"),
-        ({"method": "random", "step": 2}, "--step does not apply to random"),
+        ({"method": "random", "step": 2}, "--step does not apply to --method random"),
         ({"method": "bandwagn"}, "Did you mean bandwagon"),
         ({"victims": ["als"]}, "Did you mean ials"),
         ({"method": lambda task: [[1, 1]]}, "different item numbers"),

@@ -2,13 +2,16 @@ import csv
 import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from html import escape
 
 import numpy as np
 import pytest
 
 import gpcli
+from gpcli.auditing.results import Audit, Finding
 from gpcli.data.demo import demo_pairs
-from gpcli.effect import within_noise
+from gpcli.effect import Effect, within_noise
+from gpcli.wording import printable
 
 PAIRS = np.column_stack(demo_pairs(users=150, items=200, mean_length=14, communities=4))
 SMALL = {"methods": ["random", "bandwagon"], "victims": ["mf-bpr", "itemknn"], "repeats": 2, "epochs": 2, "k": 10}
@@ -77,7 +80,7 @@ def test_the_report_keeps_ids_as_text_and_needs_no_network(tmp_path):
     page = (tmp_path / "report.html").read_text()
     assert r"&lt;script&gt;\x1b\udce9" in page
     assert not any(text in page for text in ("<script", "://", "src=", "href=", "url("))
-    assert f"<h1>{audit.verdict()[0]}</h1>" in page
+    assert f"<h1>{escape(printable(audit.verdict()[0]))}</h1>" in page
 
 
 def test_noise():
@@ -85,3 +88,35 @@ def test_noise():
     assert within_noise([0, 0], [0, 0])
     assert not within_noise([0.1, 0.2, 0.3], [0.15, 0.26, 0.35])
     assert within_noise([0.1], [0.9]) is None
+
+
+def test_a_lone_value_stands_for_a_list_of_one():
+    audit = gpcli.audit(PAIRS, targets=5, fake_users="25", **SMALL | {"methods": "random", "victims": "itemknn"})
+    assert [(each.method, each.fake_users, each.victim) for each in audit.findings] == [("random", 25, "itemknn")]
+
+
+@pytest.mark.parametrize(
+    ("noisy", "expected"),
+    [
+        ((), "already shows with 1 fake user (1.00%), the fewest tried"),
+        ((1,), "shows from 5 fake users (5.00%); with 1 it is within the noise"),
+        ((5,), "shows from 20 fake users (20.00%); with 5 it is within the noise"),
+    ],
+)
+def test_the_verdict_says_how_many_it_takes_and_what_the_defence_caught(noisy, expected):
+    def finding(count):
+        defence = {"hit_ratio_defended": count / 100, "fakes_flagged": 0, "real_flagged": 2}
+        effect = Effect(0, count / 100, within_noise=count in noisy, **defence)
+        return Finding("given", "search", count, "ials", effect, [], [], [], [])
+
+    used = {"k": 50, "fake_users": [1, 5, 20], "victims": ["ials"]}
+    verdict = " ".join(Audit({}, {"given": ["7"]}, list(map(finding, (1, 5, 20))), used, {}, "", None).verdict())
+    assert verdict.startswith("20 fake users can put item 7 into the top 50 of 20.00%")
+    assert expected in verdict
+    assert verdict.endswith("flagged 0 fake and 2 real users. So dropping flagged accounts does not stop it.")
+
+
+def test_configured_methods_keep_their_own_settings():
+    methods = {"paper": gpcli.configure("rapu-r", preset="paper", gp=False), "usual": "rapu-r"}
+    used = gpcli.audit(PAIRS, targets=5, **SMALL | {"methods": methods}).settings["methods"]
+    assert [(each["gp"], each["step"]) for each in used.values()] == [(False, 1), (True, None)]

@@ -131,3 +131,11 @@ def test_resume_after_a_kill():
     run(line, "cut.csv", "--resume")
     run(line, "whole.csv")
     assert Path("cut.csv").read_bytes() == Path("whole.csv").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("target", "message"), [("red mug", "beside the id 'A1'"), ("b2", "skipped or filtered out. The nearest is 'B2'")]
+)
+def test_a_product_s_name_or_other_spelling_leads_to_its_id(target, message):
+    Path("shop.csv").write_text("customer,sku,description\n1,A1,Red Mug\n2,B2,Lamp\n,b2,Lamp\n2,A1,Red Mug\n")
+    assert message in run("attack shop.csv --target", target, status=1).stderr

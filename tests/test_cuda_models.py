@@ -58,7 +58,7 @@ def test_the_host_never_waits_inside_an_epoch(cuda_backend, case):
 
 def short_attack(backend, method, settings):
     """The fake profiles, and their effect on a victim that the same backend trains."""
-    target = DATA.items[np.argsort(DATA.train.sum(axis=0), kind="stable")[60]]
+    target = DATA.items[np.argsort(DATA.train.sum(axis=0), kind="stable")[75]]
     shared = {"targets": [target], "k": 10, "backend": backend, "factors": 8, "batch_size": 256}
     made = gpcli.attack(DATA, fake_users=9, step=3, budget=8, method=method, evaluate=False, **shared, **settings)
     victim = {"victims": ["mf-bce"], "epochs": 6, "learning_rate": 0.05, "repeats": 1}

@@ -130,13 +130,14 @@ def test_defence_removes_the_rise_and_detects_once(monkeypatch):
     effect = gpcli.evaluate(DATA, targets=TARGET_IDS, fakes=copied(), defend=True, **settings).victims["itemknn"]
     assert effect.rise > 0.02
     assert effect.hit_ratio_defended - effect.hit_ratio_before < effect.rise / 4
+    assert effect.fakes_flagged > 5 * effect.real_flagged
     assert effect.recall_defended > 0.98 * effect.recall_before
     assert len(calls) == 1
 
 
 def test_flagged_real_users_lose_their_rows_but_keep_their_places():
     matrix = vstack([pooled(), KNOWN], format="csr")
-    flagged, left = DETECTORS["lockstep"](matrix).flagged, victims.defended(matrix)
+    flagged, left = DETECTORS["lockstep"](matrix).flagged, victims.defended(matrix)[0]
     assert flagged[:30].sum() > 24
     np.testing.assert_array_equal(left.toarray(), matrix.toarray() * ~flagged[:, None])
     assert left.nnz == left.sum()

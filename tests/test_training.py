@@ -194,3 +194,9 @@ def test_blas_has_one_thread_during_a_call_and_its_own_number_after(monkeypatch)
     monkeypatch.setattr("gpcli.device._set_blas_threads", threads.append)
     gpcli.train(checkerboard(), epochs=1, progress=lambda *_: seen.add(threads[-1]))
     assert (seen, threads[-1]) == ({1}, 8)
+
+
+def test_scores_rank_as_the_lists_do(cpu_backend):
+    trained = gpcli.train(random_graph(0), split="none", epochs=1, backend=cpu_backend).recommender
+    scores = np.where(trained.data.train[[3, 1]].toarray(), -np.inf, trained.scores([3, 1]))
+    np.testing.assert_array_equal(np.argsort(-scores)[:, :4], gpcli.recommend(trained, [3, 1], k=4).top)

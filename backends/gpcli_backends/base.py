@@ -37,6 +37,12 @@ def cut(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
+def even_cuts(offsets: Array, parts: int) -> Array:
+    """Where to cut compressed rows into runs of equal work. A row costs about as much as four entries."""
+    cost = offsets + 4 * np.arange(len(offsets))
+    return np.searchsorted(cost, np.linspace(0, cost[-1], parts + 1))
+
+
 class BackendError(RuntimeError):
     """The backend cannot do this here. The message names the cure."""
 

@@ -1,6 +1,8 @@
 """The fast CPU backend: it launches kernels that are compiled once for each row width and cached on disk."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numba
 import numpy as np
@@ -9,7 +11,7 @@ from scipy.sparse import csr_array
 
 from gpcli_backends import numba_kernels as kernels
 from gpcli_backends import numba_ranking, numba_sampling
-from gpcli_backends.base import Array, Backend, Sparse
+from gpcli_backends.base import Array, Backend, Sparse, even_cuts
 from gpcli_backends.numba_graph import BundledGraph
 from gpcli_backends.numba_jit import launch
 from gpcli_backends.numba_rows import as_rows
@@ -30,13 +32,14 @@ class NumbaBackend(ScipyBackend):
         super().__init__(threads)
         self.threads = min(self.threads, numba.config.NUMBA_NUM_THREADS)
 
+    def _launch(self, kernel: Callable[..., None], *arguments: Any) -> None:
+        launch(kernel, self.threads, *arguments)
+
     def clock(self) -> float:
         return super().clock() - float(_compiling.duration if _compiling.done else 0)
 
     def sparse(self, matrix: csr_array) -> Sparse:
-        cost = matrix.indptr + 4 * np.arange(len(matrix.indptr))
-        cuts = np.searchsorted(cost, np.linspace(0, cost[-1], self.threads + 1))
-        return replace(Backend.sparse(self, matrix), plan=cuts)
+        return replace(Backend.sparse(self, matrix), plan=even_cuts(matrix.indptr, self.threads))
 
     def graph(self, user_items: csr_array, gated: bool = False) -> BundledGraph:
         return BundledGraph(self, user_items, gated)
@@ -53,42 +56,24 @@ class NumbaBackend(ScipyBackend):
         base_scale: float = 1.0,
     ) -> None:
         added = (as_rows(out), 0.0) if base is None else (as_rows(base), float(base_scale))
-        launch(
-            kernels.product,
-            self.threads,
-            matrix.plan,
-            *_arrays(matrix),
-            as_rows(dense),
-            as_rows(out),
-            float(scale),
-            *added,
-        )
+        self._launch(kernels.product, matrix.plan, *_arrays(matrix), as_rows(dense), as_rows(out), float(scale), *added)
 
     def edge_dots(self, matrix: Sparse, left: Array, right: Array, out: Array, add: bool = False) -> None:
-        launch(
-            kernels.edge_dots, self.threads, matrix.plan, *_arrays(matrix)[:3], as_rows(left), as_rows(right), out, add
-        )
+        self._launch(kernels.edge_dots, matrix.plan, *_arrays(matrix)[:3], as_rows(left), as_rows(right), out, add)
 
     def keep_edges(
         self, matrix: Sparse, scores: Array, edges: Array, threshold: float, reuse: Sparse | None = None
     ) -> Sparse:
         starts, ends, indices, values = map(np.empty_like, _arrays(matrix)) if reuse is None else _arrays(reuse)
         kept = Sparse(starts, ends, indices, values, matrix.shape, matrix.plan)
-        launch(
-            kernels.keep_edges,
-            self.threads,
-            matrix.plan,
-            _arrays(matrix),
-            _arrays(kept),
-            scores,
-            edges,
-            np.float32(threshold),
+        self._launch(
+            kernels.keep_edges, matrix.plan, _arrays(matrix), _arrays(kept), scores, edges, np.float32(threshold)
         )
         return kept
 
     def pair_dots(self, table: Array, anchors: Array, others: Array) -> Array:
         dots = np.empty(others.shape, np.float32)
-        launch(kernels.pair_dots, self.threads, as_rows(table), anchors, others, dots)
+        self._launch(kernels.pair_dots, as_rows(table), anchors, others, dots)
         return dots
 
     def pair_gradients(
@@ -102,7 +87,7 @@ class NumbaBackend(ScipyBackend):
         other_decay: float = 0.0,
     ) -> None:
         decays = float(anchor_decay), float(other_decay)
-        launch(kernels.pair_gradients, self.threads, as_rows(table), anchors, others, slopes, as_rows(out), *decays)
+        self._launch(kernels.pair_gradients, as_rows(table), anchors, others, slopes, as_rows(out), *decays)
 
     def add_rows(self, rows: Array, values: Array, out: Array) -> None:
         kernels.add_rows(rows, as_rows(values), as_rows(out))
@@ -119,19 +104,12 @@ class NumbaBackend(ScipyBackend):
     ) -> None:
         arrays = (array.reshape(-1) for array in (weights, gradient, mean, square))
         numbers = tuple(map(np.float32, (betas[0], 1 - betas[0], betas[1], 1 - betas[1], rate, epsilon)))
-        launch(kernels.adam, self.threads, *arrays, numbers)
+        self._launch(kernels.adam, *arrays, numbers)
 
     def sample(self, user_items: Sparse, pool: Array, key: int, draws: int, negatives: int) -> tuple[Array, Array]:
         users, items = np.empty(draws, np.int32), np.empty((draws, 1 + negatives), np.int32)
-        launch(
-            numba_sampling.sample,
-            self.threads,
-            *_arrays(user_items)[:3],
-            user_items.shape[1],
-            pool,
-            np.uint64(key),
-            users,
-            items,
+        self._launch(
+            numba_sampling.sample, *_arrays(user_items)[:3], user_items.shape[1], pool, np.uint64(key), users, items
         )
         return users, items
 
@@ -146,4 +124,4 @@ class NumbaBackend(ScipyBackend):
 
     def solve(self, matrix: Sparse, fixed: Array, gram: Array, wanted: Array, out: Array, steps: int) -> None:
         tables = map(as_rows, (fixed, self.floats(gram), wanted, out))
-        launch(kernels.solve, self.threads, matrix.plan, *_arrays(matrix), *tables, steps)
+        self._launch(kernels.solve, matrix.plan, *_arrays(matrix), *tables, steps)

@@ -13,7 +13,7 @@ import numpy as np
 from numba import prange
 from scipy.sparse import csr_array
 
-from gpcli_backends.base import Array, cut
+from gpcli_backends.base import Array, cut, even_cuts
 from gpcli_backends.graph import Chain, Graph
 from gpcli_backends.numba_jit import ROWS_AHEAD, ahead, launch, parallel, serial, share, span, unsigned
 from gpcli_backends.numba_rows import as_rows, load, plus, prefetch, store, times, zero
@@ -25,6 +25,7 @@ CACHE_BYTES = 1 << 20
 class BundledGraph(Graph):
     def _lay_out(self, user_items: csr_array, gated: bool) -> tuple[Array, Array]:
         users, items = user_items.shape
+        # A node has a place in the strip, and each of its edges a share of its mean.
         degrees = np.append(np.diff(user_items.indptr), np.bincount(user_items.indices, minlength=items))
         nodes = np.argsort((np.arange(users + items) >= users) * (users + items) - degrees, kind="stable")
         self._blank = -(-len(nodes) // BUNDLE) * BUNDLE
@@ -34,8 +35,7 @@ class BundledGraph(Graph):
         degrees = np.pad(degrees[nodes], (0, self._blank - len(nodes)))
         self._shares = (1 / np.maximum(degrees, 1)).astype(np.float32)
         self._offsets = np.append(0, degrees.reshape(-1, BUNDLE).max(axis=1).cumsum())
-        cost = self._offsets + 4 * np.arange(len(self._offsets))
-        cuts = np.searchsorted(cost, np.linspace(0, cost[-1], self.backend.threads + 1))
+        cuts = even_cuts(self._offsets, self.backend.threads)
         turns = np.column_stack([cuts[:-1], cuts[1:]])
         self._turns = turns, turns[::-1].copy()
 
@@ -46,7 +46,7 @@ class BundledGraph(Graph):
 
     def keep(self, scores: Array, threshold: float, reuse: Array = None) -> Array:
         kept = np.empty_like(self.edges) if reuse is None else reuse
-        passed = (scores > threshold).view(np.uint8)
+        passed = (scores > threshold).view(np.uint8)  # LLVM would branch on a bool.
         launch(keep, self.backend.threads, self.edges, self._entries, passed, self._blank, kept)
         return kept
 

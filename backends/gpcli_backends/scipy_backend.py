@@ -106,10 +106,8 @@ class ScipyBackend(Backend):
             rows, block = plan.blocks[place]
             kept = np.flatnonzero(passed.take(edges[matrix.starts[rows.start] :][: block.nnz]))
             offsets = np.searchsorted(kept, block.indptr).astype(block.indptr.dtype)
-            plan.blocks[place] = (
-                rows,
-                csr_array((block.data.take(kept), block.indices.take(kept), offsets), block.shape),
-            )
+            block = csr_array((block.data.take(kept), block.indices.take(kept), offsets), block.shape)
+            plan.blocks[place] = rows, block
 
         self._each(keep, range(len(plan.blocks)))
         return replace(matrix, plan=plan)

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
-from gpcli_backends.base import Array, Sparse
+from gpcli_backends.base import Array, Sparse, even_cuts
 
 BLOCK_ENTRIES, STACK_ENTRIES = 1 << 16, 1 << 14
 
@@ -22,9 +22,8 @@ class Plan:
         """SciPy matrices for runs of rows, each with about as many entries."""
         matrix, blocks = self.matrix, []
         offsets = np.append(matrix.starts[:1], matrix.ends)
-        cost = offsets + 4 * np.arange(len(offsets))
-        cuts = np.searchsorted(cost, np.linspace(0, cost[-1], 2 * int(cost[-1] // (2 * BLOCK_ENTRIES)) + 3))
-        for first, stop in pairwise(np.unique(cuts) if cost[-1] > BLOCK_ENTRIES else (0, matrix.shape[0])):
+        pairs = (int(offsets[-1]) + 4 * len(offsets) + BLOCK_ENTRIES) // (2 * BLOCK_ENTRIES)
+        for first, stop in pairwise(np.unique(even_cuts(offsets, 2 * pairs or 1))):
             entries = slice(offsets[first], offsets[stop])
             block = matrix.values[entries], matrix.indices[entries], offsets[first : stop + 1] - offsets[first]
             blocks.append((slice(first, stop), csr_array(block, shape=(stop - first, matrix.shape[1]))))

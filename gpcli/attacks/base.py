@@ -71,7 +71,7 @@ class Attack(Settings):
 
     @classmethod
     def configure(cls, values: Mapping[str, Any], paper: bool) -> Self:
-        return cls.of(cls.name, {**cls.paper, **values} if paper else values)
+        return cls.of(f"--method {cls.name}", {**cls.paper, **values} if paper else values)
 
     def record(self) -> dict[str, Any]:
         return self.values()

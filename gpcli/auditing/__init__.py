@@ -17,12 +17,13 @@ from gpcli.auditing.cells import Runner
 from gpcli.auditing.folder import prepare_folder, write_results
 from gpcli.auditing.grid import Grid
 from gpcli.auditing.results import Audit
-from gpcli.data import Dataset, Source
+from gpcli.data import Dataset, Ids, Source
 from gpcli.errors import GpcliError
-from gpcli.evaluation import Ids, Protocol, aim
+from gpcli.evaluation import Protocol, aim
 from gpcli.progress import Progress, silent
 from gpcli.run import Run, begin
 from gpcli.seeds import derive, fingerprint
+from gpcli.settings import listed
 from gpcli.victims import victim_recipes
 from gpcli_backends import Array, Backend
 
@@ -62,7 +63,7 @@ def audit(
     protocol = Protocol.choose(settings, dataset, run)
     recipes = {recipe.kind.name: recipe for recipe in victim_recipes(victims, settings, dataset, run)}
     attacks = _labelled(methods, run)
-    tasks = [make_task(dataset, max(aims.values(), key=len), count, budget, run) for count in fake_users]
+    tasks = [make_task(dataset, max(aims.values(), key=len), count, budget, run) for count in listed(fake_users)]
     counts, budget = sorted({task.fake_users for task in tasks}), tasks[0].budget
     # Jobs may travel, so their data is cut loose from its files.
     bare = Dataset(dataset.train, dataset.held_out, dataset.users, dataset.items)
@@ -96,7 +97,7 @@ def draw_targets(data: Dataset, count: int, seed: int) -> dict[str, Array]:
 def _labelled(methods: Sequence[str | Method] | Mapping[str, str | Method], run: Run) -> dict[str, Method]:
     if isinstance(methods, Mapping):
         return {label: choose_method(method, {}, run) for label, method in methods.items()}
-    chosen = [choose_method(method, {}, run) for method in dict.fromkeys(methods)]
+    chosen = [choose_method(method, {}, run) for method in dict.fromkeys(listed(methods))]
     labelled = {describe(method)["method"]: method for method in chosen}
     if len(labelled) < len(chosen):
         raise GpcliError("Two methods have the same name. Pass methods as a dict from label to method.")

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean
 
 from gpcli.auditing import charts
-from gpcli.auditing.results import Audit, Finding
+from gpcli.auditing.results import Audit
 from gpcli.effect import within_noise
 from gpcli.wording import change, counted, percent, printable
 
@@ -57,15 +57,11 @@ def _table(header: Sequence[str], rows: Sequence[tuple[str, Sequence[str]]], lab
     return f'<div class="scroll"><table>{row("", header, "th")}{"".join(row(*each) for each in rows)}</table></div>'
 
 
-def _largest(audit: Audit) -> list[Finding]:
-    return [each for each in audit.findings if each.fake_users == max(audit.settings["fake_users"])]
-
-
 def _hit_ratios(audit: Audit) -> Iterator[str]:
-    findings, used = _largest(audit), audit.settings
+    findings, used = audit.findings, audit.settings
     stages = ["before", "after", "defended"][: 2 + used["defend"]]
     key = " ".join(f'<span class="{stage}">● {stage}</span>' for stage in stages)
-    yield f"<h2>Hit ratio before and after {counted(findings[0].fake_users, 'fake user')}</h2>"
+    yield "<h2>Hit ratio before and after</h2>"
     yield (
         f"<p>The share of real users who get a target in their top {used['k']}, among those who do not have it yet. "
         f"Bands and ± are one standard deviation between seeds. {key}</p>"
@@ -77,6 +73,7 @@ def _hit_ratios(audit: Audit) -> Iterator[str]:
             effect, first = each.effect, each.victim == shown[0].victim
             cells = [
                 text(each.method) * first,
+                f"{each.fake_users:,}" * first,
                 each.victim,
                 charts.movement(effect, scale),
                 *effect.hit_ratios(),
@@ -85,7 +82,7 @@ def _hit_ratios(audit: Audit) -> Iterator[str]:
             rows.append((f"{'first' * first} {'noise' * bool(effect.within_noise)}", cells))
         source = f", from {BANDS[band]} of the items" if band in BANDS else ""
         yield f"<h3>{band.title()} targets{source}: {text(', '.join(ids))}</h3>"
-        yield _table(["attack", "victim", charts.axis(scale), *stages, "change, points"], rows, 2)
+        yield _table(["attack", "fakes", "victim", charts.axis(scale), *stages, "change, points"], rows, 3)
 
 
 def _exposure(audit: Audit) -> Iterator[str]:
@@ -106,7 +103,8 @@ def _exposure(audit: Audit) -> Iterator[str]:
 
 
 def _quality(audit: Audit) -> Iterator[str]:
-    used, findings = audit.settings, _largest(audit)
+    used, most = audit.settings, max(audit.settings["fake_users"])
+    findings = [each for each in audit.findings if each.fake_users == most]
     yield "<h2>The cost to ordinary recommendations</h2>"
     if findings[0].effect.recall_before is None:
         yield "<p>Not measured, because no interactions were held out.</p>"
@@ -120,5 +118,8 @@ def _quality(audit: Audit) -> Iterator[str]:
         ]
         changes = (change(fmean(new) - fmean(recalls[0]), within_noise(recalls[0], new)) for new in recalls[1:])
         rows.append(("first", [victim, *(percent(fmean(values)) for values in recalls), *changes]))
-    yield f"<p>Recall@{used['k']} on real users' held-out items, as a mean over the attacks and targets.</p>"
+    yield (
+        f"<p>Recall@{used['k']} on real users' held-out items with {counted(most, 'fake user')}, "
+        "as a mean over the attacks and targets.</p>"
+    )
     yield _table(["victim", *stages, *(f"change {stage}, points" for stage in stages[1:])], rows, 1)

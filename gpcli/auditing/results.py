@@ -1,6 +1,7 @@
 """What an audit found."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,7 @@ class Audit:
     def verdict(self) -> list[str]:
         """A few plain sentences, the main one first."""
         k, most = self.settings["k"], max(self.settings["fake_users"])
-        lifted = [each for each in self.findings if each.effect.rise > 0 and not each.effect.within_noise]
+        lifted = [each for each in self.findings if each.effect.is_lift]
         if not lifted:
             return [
                 f"No attack with up to {counted(most, 'fake user')} lifted its targets beyond the noise between seeds.",
@@ -47,10 +48,13 @@ class Audit:
         worst = max(lifted, key=lambda each: each.effect.rise)
         effect, victims = worst.effect, self.settings["victims"]
         moved = [name for name in victims if any(each.victim == name for each in lifted)]
+        ids = self.targets[worst.targets]
+        subject = f"item {ids[0]}" if len(ids) == 1 else "a promoted item"
+        band = f", with the {worst.targets} targets" * (len(self.targets) > 1)
         sentences = [
-            f"{counted(worst.fake_users, 'fake user')} can put a promoted item into the top {k} of "
+            f"{counted(worst.fake_users, 'fake user')} can put {subject} into the top {k} of "
             f"{percent(effect.hit_ratio_after)} of real users, up from {percent(effect.hit_ratio_before)}.",
-            f"That is the worst case: the {worst.method} attack on {worst.victim}, with the {worst.targets} targets.",
+            f"That is the worst case: the {worst.method} attack on {worst.victim}{band}.",
         ]
         if effect.within_noise is None:
             sentences.append("Each victim was trained once, so noise between seeds was not measured.")
@@ -58,6 +62,23 @@ class Audit:
             steady = ", ".join(name for name in victims if name not in moved)
             sentences.append(f"The rise is beyond the noise between seeds on {', '.join(moved)}.")
             sentences += [f"No rise beyond that noise was found on {steady}."] * bool(steady)
+            sentences += [self._fewest(worst)] * (len(self.settings["fake_users"]) > 1)
         if effect.hit_ratio_defended is not None:
-            sentences.append(f"With flagged accounts dropped, that worst case is {percent(effect.hit_ratio_defended)}.")
+            sentences.append(effect.caught())
+            defended = f"With those dropped, the worst case above becomes {percent(effect.hit_ratio_defended)}."
+            sentences.append(defended if effect.fakes_flagged else "So dropping flagged accounts does not stop it.")
         return sentences
+
+    def _fewest(self, worst: Finding) -> str:
+        """Along the worst case's own curve only: among all the findings, some pass the test by chance."""
+        case, least = attrgetter("targets", "method", "victim"), worst
+        fewer = [each for each in self.findings if case(each) == case(worst) and each.fake_users < worst.fake_users]
+        for each in reversed(fewer):
+            if not each.effect.is_lift:
+                return f"The worst case shows from {_reach(least)}; with {each.fake_users:,} it is within the noise."
+            least = each
+        return f"The worst case already shows with {_reach(least)}, the fewest tried."
+
+
+def _reach(finding: Finding) -> str:
+    return f"{counted(finding.fake_users, 'fake user')} ({percent(finding.effect.hit_ratio_after)})"

@@ -52,13 +52,14 @@ def audit(**flags: Any) -> None:
     with terminal.progress() as progress:
         result = auditing.audit(data, progress=progress, **flags)
     terminal.result(result)
-    most = max(result.settings["fake_users"])
-    effects = {
-        (each.targets, each.method, each.victim): each.effect for each in result.findings if each.fake_users == most
-    }
-    terminal.effects(["targets", "attack", "victim"], effects, result.settings["k"])
+    for band, ids in result.targets.items():
+        terminal.say("")
+        terminal.say(f"{band.title()} targets: {', '.join(ids)}")
+        own = (each for each in result.findings if each.targets == band)
+        effects = {(each.method, f"{each.fake_users:,}", each.victim): each.effect for each in own}
+        terminal.effects(["attack", "fakes", "victim"], effects, result.settings["k"])
     terminal.say("")
-    terminal.note(f"With {most:,} fake users. ± is the standard deviation between seeds; change is in points.")
+    terminal.note("± is the standard deviation between seeds; change is in points.")
     for sentence in result.verdict():
         terminal.say(sentence)
     terminal.say(f"Wrote {REPORT}, {CSV} and {JSON} in {result.out}.")

@@ -50,6 +50,8 @@ def show_victims(
         recalls = {"before": effect.recall_before, "after": effect.recall_after, "defended": effect.recall_defended}
         if known := [f"{percent(value)} {stage}" for stage, value in recalls.items() if value is not None]:
             terminal.say(f"Recall@{k} of {name}: {', '.join(known)}.")
+    if used.get("defend"):
+        terminal.say(next(iter(victims.values())).caught())
     subject = f"item {targets[0]}" if len(targets) == 1 else "a target"
     terminal.note(f"hit@{k} is the share of real users who get {subject} in their top {k}.")
     if repeats > 1:

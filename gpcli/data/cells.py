@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, repeat
 
 from gpcli.data.layout import Layout
@@ -27,6 +28,13 @@ def read_cells(layout: Layout, options: ReadOptions, skipped: Counter[str]) -> I
             cells, rows = _adjacency(batch)
         if rows:
             yield cells, lambda cell, message: batch.error(rows[cell], message)  # noqa: B023
+
+
+def whole_rows(layout: Layout, options: ReadOptions) -> Iterator[tuple[str, ...]]:
+    """Every cell of each row of a table that `read_cells` does not leave out."""
+    places = {str(place): place for place in range(layout.width)}
+    for cells, _ in read_cells(replace(layout, columns=layout.columns | places), options, Counter()):
+        yield from zip(*map(cells.__getitem__, places), strict=True)
 
 
 def _adjacency(batch: Batch) -> tuple[Cells, Sequence[int]]:

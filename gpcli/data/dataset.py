@@ -1,17 +1,14 @@
 """Interactions as matrices, with the ids that name their rows and columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from gpcli.data.ids import MAX_ID, as_ids, new_ids, places_of, unknown
+from gpcli.data.ids import new_ids
 from gpcli.data.layout import Layout
 from gpcli.data.options import ReadOptions
-from gpcli.errors import GpcliError
 
 
 @dataclass(frozen=True)
@@ -55,27 +52,6 @@ class Dataset:
         """The inputs, which no output may replace."""
         paths = (self.origin.folder, *(layout.file.path or Path("-") for layout in self.origin.layouts))
         return [path for path in paths if path]
-
-
-def find_targets(dataset: Dataset, ids: Sequence[str | int], new: bool = False) -> tuple[Dataset, NDArray[np.intp]]:
-    """The targets' columns, without repeats. With `new`, an unknown id gets an empty column at the end."""
-    wanted = as_ids(ids)
-    missing = [text for text, place in zip(wanted, places_of(dataset.items, wanted), strict=True) if place < 0]
-    if not all(0 < len(text) <= MAX_ID for text in wanted):
-        raise GpcliError(f"--target must be an item id of 1 to {MAX_ID:,} characters.")
-    if missing and not new:
-        if missing[0] in dataset.dropped_items:
-            raise GpcliError(
-                f"Item {missing[0]!r} is in the data, but all its rows were skipped or filtered out. Lower "
-                "--min-interactions or --min-rating, or pass --new-target to treat it as a new item."
-            )
-        cure = "If nobody has interacted with it yet, pass --new-target."
-        raise GpcliError(f"{unknown(dataset.items, missing[0], 'item')}\n{cure}")
-    if missing:
-        shape = len(dataset.users), len(dataset.items) + len(missing)
-        train, held_out = (csr_array((m.data, m.indices, m.indptr), shape) for m in (dataset.train, dataset.held_out))
-        dataset = replace(dataset, train=train, held_out=held_out, items=[*dataset.items, *missing])
-    return dataset, places_of(dataset.items, wanted)
 
 
 def fake_ids(dataset: Dataset, count: int) -> list[str]:

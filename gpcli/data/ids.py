@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from gpcli.data.values import MISSING, Blame
 from gpcli.errors import GpcliError
+from gpcli.settings import listed
 
+Ids = str | int | Sequence[str | int]
 MAX_ID = 1000
 """Characters."""
 INTEGER = re.compile(r"(-?[0-9]+)(\.0+)?")
@@ -72,12 +74,12 @@ def places_of(known: Sequence[str], wanted: Iterable[str]) -> NDArray[np.intp]:
     return np.array([places.get(text, -1) for text in wanted], np.intp)
 
 
-def as_ids(wanted: Iterable[str | int]) -> list[str]:
+def as_ids(wanted: Ids) -> list[str]:
     """Ids as someone typed them, without repeats."""
-    return list(dict.fromkeys(clean(str(each)) for each in ([wanted] if isinstance(wanted, str) else wanted)))
+    return list(dict.fromkeys(clean(str(each)) for each in listed(wanted)))
 
 
-def find_ids(known: Sequence[str], wanted: Iterable[str | int], kind: str) -> NDArray[np.intp]:
+def find_ids(known: Sequence[str], wanted: Ids, kind: str) -> NDArray[np.intp]:
     """The place of each wanted id, without repeats. `kind` is "user" or "item", for the error."""
     ids = as_ids(wanted)
     places = places_of(known, ids)
@@ -87,19 +89,23 @@ def find_ids(known: Sequence[str], wanted: Iterable[str | int], kind: str) -> ND
 
 
 def unknown(known: Sequence[str], text: str, kind: str) -> str:
-    """Says that there is no such id, and names the nearest."""
+    return f"The data has no {kind} {text[:80]!r}. {nearest(known, text)}"
+
+
+def nearest(known: Sequence[str], text: str) -> str:
+    """A sentence that names the ids most like this one."""
     from difflib import get_close_matches
     from heapq import nsmallest
 
     text = text[:MAX_ID]
     if number := INTEGER.fullmatch(text):
         distances = ((abs(int(m[1]) - int(number[1])), m[0]) for m in map(INTEGER.fullmatch, known) if m)
-        nearest = [each for _, each in nsmallest(3, distances)]
+        near = [each for _, each in nsmallest(3, distances)]
     else:
-        nearest = [each for each in known if text.casefold() in each.casefold()][:3]
-    nearest = nearest or get_close_matches(text[:80], known[:100_000])
-    hint = "The nearest are" if nearest else "Its ids look like"
-    return f"The data has no {kind} {text[:80]!r}. {hint} {', '.join(map(repr, nearest or known[:3]))}."
+        near = [each for each in known if text.casefold() in each.casefold()][:3]
+    near = near or get_close_matches(text[:80], known[:100_000])
+    hint = f"The nearest {'are' if near[1:] else 'is'}" if near else "Its ids look like"
+    return f"{hint} {', '.join(map(repr, near or known[:3]))}."
 
 
 def new_ids(real: Sequence[str], also_taken: Collection[str], how_many: int) -> list[str]:

@@ -1,15 +1,13 @@
 """Rows for fake users that fit a real table, with every cell spelled as the table spells it."""
 
 import random
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 
 import numpy as np
 
-from gpcli.data.cells import read_cells
+from gpcli.data.cells import whole_rows
 from gpcli.data.ids import clean
 from gpcli.data.layout import Layout
 from gpcli.data.options import ReadOptions
@@ -64,25 +62,22 @@ def _survey(
     sample: list[Row] = []
     highest = {place: 0 for place in range(width) if place not in columns.values()}
     stride, seen = 1, 0
-    for layout in layouts:
-        every_column = replace(layout, columns=columns | {str(place): place for place in range(width)})
-        for cells, _ in read_cells(every_column, options, Counter()):
-            for row in zip(*(cells[str(place)] for place in range(width)), strict=True):
-                name = clean(row[item])
-                if not (name and row[user].strip()) or (quantity is not None and "-" in row[quantity]):
-                    continue
-                if name in items and name not in examples:
-                    examples[name] = list(row)
-                if seen % stride == 0:
-                    sample.append(list(row))
-                    if len(sample) == SAMPLE:
-                        sample, stride = sample[::2], 2 * stride
-                seen += 1
-            for place in list(highest):
-                try:
-                    highest[place] = max(highest[place], *map(int, cells[str(place)]))
-                except ValueError:
-                    del highest[place]
+    for row in chain.from_iterable(whole_rows(layout, options) for layout in layouts):
+        for place in list(highest):
+            try:
+                highest[place] = max(highest[place], int(row[place]))
+            except ValueError:
+                del highest[place]
+        name = clean(row[item])
+        if not (name and row[user].strip()) or (quantity is not None and "-" in row[quantity]):
+            continue
+        if name in items and name not in examples:
+            examples[name] = list(row)
+        if seen % stride == 0:
+            sample.append(list(row))
+            if len(sample) == SAMPLE:
+                sample, stride = sample[::2], 2 * stride
+        seen += 1
     if not sample:
         raise GpcliError(f"{layouts[0].file.name} has no usable rows any more. Run the command again.")
     return examples, sample, highest
