@@ -40,9 +40,9 @@ def epoch(data, **settings):
 
 
 def versus(work, peer, theirs, **ours):
-    peer_seconds, *own = machine.side_by_side(theirs, *ours.values())
+    peer_seconds, *own = machine.side_by_side(theirs, *ours.values(), rounds=5)
     for backend, seconds in zip(ours, own, strict=True):
-        machine.row(work, backend, f"{seconds:.3f}", peer, f"{peer_seconds:.3f}", f"{peer_seconds / seconds:.1f}")
+        machine.row(work, backend, f"{seconds:.3f}", peer, f"{peer_seconds:.3f}", f"{peer_seconds / seconds:.2f}")
 
 
 @cli.command()

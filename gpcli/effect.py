@@ -64,7 +64,7 @@ class Effect:
     def caught(self) -> str:
         """What the defence dropped."""
         fake, real = (f"{round(count or 0, 1):,.10g}" for count in (self.fakes_flagged, self.real_flagged))
-        return f"The detector flagged {fake} fake and {real} real users."
+        return f"The detector flagged {fake} fake and {real} real users{', on average' * ('.' in fake + real)}."
 
     @classmethod
     def of(cls, before: Sequence[Outcome], after: Sequence[Outcome], defended: Sequence[Outcome] = ()) -> Self:

@@ -120,3 +120,15 @@ def test_configured_methods_keep_their_own_settings():
     methods = {"paper": gpcli.configure("rapu-r", preset="paper", gp=False), "usual": "rapu-r"}
     used = gpcli.audit(PAIRS, targets=5, **SMALL | {"methods": methods}).settings["methods"]
     assert [(each["gp"], each["step"]) for each in used.values()] == [(False, 1), (True, None)]
+
+
+def test_the_verdict_names_a_smaller_attack_that_gets_past_the_detector():
+    unseen = Effect(0, 0.1, within_noise=False, hit_ratio_defended=0.1, fakes_flagged=0, real_flagged=0)
+    seen = Effect(0, 0.3, within_noise=False, hit_ratio_defended=0.02, fakes_flagged=19.5, real_flagged=0)
+    findings = [Finding("given", "search", *case, [], [], [], []) for case in ((5, "ials", unseen), (20, "ials", seen))]
+    used = {"k": 50, "fake_users": [5, 20], "victims": ["ials"]}
+    assert Audit({}, {"given": ["7"]}, findings, used, {}, "", None).verdict()[-3:] == [
+        "The detector flagged 19.5 fake and 0 real users, on average.",
+        "Dropping them leaves 2.00%.",
+        "The most that gets past the detector is 10.00%, up from 0.00%: 5 fake users, search on ials.",
+    ]

@@ -63,11 +63,7 @@ class Audit:
             sentences.append(f"The rise is beyond the noise between seeds on {', '.join(moved)}.")
             sentences += [f"No rise beyond that noise was found on {steady}."] * bool(steady)
             sentences += [self._fewest(worst)] * (len(self.settings["fake_users"]) > 1)
-        if effect.hit_ratio_defended is not None:
-            sentences.append(effect.caught())
-            defended = f"With those dropped, the worst case above becomes {percent(effect.hit_ratio_defended)}."
-            sentences.append(defended if effect.fakes_flagged else "So dropping flagged accounts does not stop it.")
-        return sentences
+        return sentences if effect.hit_ratio_defended is None else sentences + _defence(worst, lifted)
 
     def _fewest(self, worst: Finding) -> str:
         """Along the worst case's own curve only: among all the findings, some pass the test by chance."""
@@ -78,6 +74,21 @@ class Audit:
                 return f"The worst case shows from {_reach(least)}; with {each.fake_users:,} it is within the noise."
             least = each
         return f"The worst case already shows with {_reach(least)}, the fewest tried."
+
+
+def _defence(worst: Finding, lifted: list[Finding]) -> list[str]:
+    """Fewer fake users may do more than many, where they go unseen."""
+    if not worst.effect.fakes_flagged:
+        return [worst.effect.caught(), "So dropping flagged accounts does not stop it."]
+    sentences = [worst.effect.caught(), f"Dropping them leaves {percent(worst.effect.hit_ratio_defended)}."]
+    sly = max(lifted, key=lambda each: (each.effect.hit_ratio_defended or 0) - each.effect.hit_ratio_before)
+    if sly is not worst:
+        sentences.append(
+            f"The most that gets past the detector is {percent(sly.effect.hit_ratio_defended)}, up from "
+            f"{percent(sly.effect.hit_ratio_before)}: {counted(sly.fake_users, 'fake user')}, "
+            f"{sly.method} on {sly.victim}."
+        )
+    return sentences
 
 
 def _reach(finding: Finding) -> str:
