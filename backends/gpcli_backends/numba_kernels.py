@@ -155,7 +155,7 @@ def adam_run(
         mean[cell] = m = keep_mean * mean[cell] + take_mean * g
         square[cell] = v = keep_square * square[cell] + take_square * (g * g)
         weights[cell] -= rate * (m / (np.sqrt(v) + epsilon))
-        touched |= np.int32(g != 0)
+        touched = np.int32(touched | (g != 0))  # `|=` would widen it to 64 bits, and halve the SIMD lanes.
     if touched:  # Memory that is only read need not be written back.
         for offset in range(length):
             gradient[unsigned(first + offset)] = 0
