@@ -55,7 +55,7 @@ def draw(path, lines):
             )
         axes.set(xlabel="seconds", title=title, xlim=0, ylim=0)
         axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False)
+    axes.legend(frameon=False, loc="lower right")
     figure.savefig(path, dpi=130)
 
 
@@ -93,7 +93,7 @@ def main(sources, min_interactions, picture):
             *(f"{median(run.train_seconds for run in runs):.2f}" for runs in finals),
         )
         if picture and source == sources[0]:
-            draw(picture, {"--gp": passed, "plain": plain[0], "plain, the quickest of five settings": quickest})
+            draw(picture, {"--gp": passed, "plain": plain[0], "plain, tuned": quickest})
 
 
 if __name__ == "__main__":
