@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import Self
 
-from scipy.special import stdtrit
-
 from gpcli.victims import Outcome
 from gpcli.wording import change, percent
 
@@ -22,6 +20,8 @@ def spread(values: Sequence[float]) -> float | None:
 
 def within_noise(before: Sequence[float], after: Sequence[float]) -> bool | None:
     """Whether a paired t-test at 95% finds no change. One training cannot tell."""
+    from scipy.special import stdtrit  # Slow to import, and every command loads this file.
+
     rises = [new - old for old, new in zip(before, after, strict=True)]
     if len(rises) < 2:
         return None
