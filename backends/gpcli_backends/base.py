@@ -22,6 +22,9 @@ T = TypeVar("T")
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 MIX_1 = np.uint64(0xBF58476D1CE4E5B9)
 MIX_2 = np.uint64(0x94D049BB133111EB)
+# How many of its top bits make a chance. A user's leaves room in a float64 for the draw's number.
+ITEM_BITS = 32
+USER_BITS = 24
 
 SOLVED = 1e-24  # `Backend.solve` leaves a row alone once its squared residual is this small.
 TINY = 1e-30  # Keeps it from dividing by zero.
@@ -199,8 +202,10 @@ class Backend(ABC):
         """Draw users from `pool`, each with an item of their own and `negatives` that they lack.
 
         Gives int32 users (draws,) and items (draws, 1 + negatives), as rows of a users-first table.
-        Slot s of draw b is mix(key + (b · (2 + negatives) + s) · GOLDEN), modulo the number of
-        choices. A negative is the r-th missing item, so that no draw is ever rejected.
+        Slot s of draw b has the chance u in [0, 1), from mix(key + (b · (2 + negatives) + s) ·
+        GOLDEN). The user is pool[⌊(b + u) · len(pool) / draws⌋]: each draw has its own stretch of
+        the pool, so a batch reads the users' rows in order. An item is choice ⌊u · choices⌋. A
+        negative is the r-th missing item, so that no draw is ever rejected.
         """
 
     @abstractmethod

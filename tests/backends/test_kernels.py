@@ -237,3 +237,13 @@ def test_powers_of_the_graph(cpu_backend, nodes, powers):
         assert_close(backend, out, expected)
         results.append(out.tobytes())
     assert results[0] == results[1]
+
+
+@pytest.mark.parametrize(("draws", "fewest", "most"), [(10, 0, 1), (30, 1, 1), (100, 2, 5)])
+def test_a_batch_is_spread_over_the_users_in_order_and_favours_none(backend, draws, fewest, most):
+    everyone = binary(np.eye(30))
+    batches = [next(draw(backend, everyone, key, draws, 1)) for key in range(300)]
+    counts = np.array([np.bincount(users, minlength=30) for users in batches])
+    assert all((np.diff(users) >= 0).all() for users in batches)
+    assert fewest <= counts.min() <= counts.max() <= most
+    np.testing.assert_allclose(counts.mean(axis=0), draws / 30, atol=0.12)

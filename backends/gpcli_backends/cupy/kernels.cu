@@ -184,12 +184,15 @@ KERNEL adam(int64 cells, float* weights, float* gradient, float* mean, float* sq
 
 // ---- Sampling
 
-// SplitMix64's finaliser, modulo the number of choices.
-__device__ inline int64 choose(uint64 key, int64 counter, int64 choices) {
+constexpr int ITEM_BITS = 32;
+constexpr int USER_BITS = 24;
+
+// The top bits of SplitMix64's finaliser.
+__device__ inline uint64 random_bits(uint64 key, int64 counter, int count) {
     uint64 bits = key + counter * 0x9E3779B97F4A7C15ull;
     bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9ull;
     bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBull;
-    return (bits ^ (bits >> 31)) % choices;
+    return (bits ^ (bits >> 31)) >> (64 - count);
 }
 
 // A thread for each item drawn. Slot 0 is the positive.
@@ -200,10 +203,12 @@ KERNEL sample(int64 draws, int64 slots, uint64 key, const int* pool, int64 pool_
     int64 slot = thread_number() % slots;
     if (draw >= draws) return;
     int64 counter = draw * (1 + slots);
-    int user = pool[choose(key, counter, pool_size)];
+    double chance = double(random_bits(key, counter, USER_BITS)) / (1 << USER_BITS);
+    int user = pool[int64((draw + chance) * (double(pool_size) / draws))];
     const int* own = indices + starts[user];
     int64 owned = ends[user] - starts[user];
-    int64 rank = choose(key, counter + 1 + slot, slot == 0 ? owned : columns - owned);
+    uint64 choices = slot == 0 ? owned : columns - owned;
+    int64 rank = (random_bits(key, counter + 1 + slot, ITEM_BITS) * choices) >> ITEM_BITS;
     if (slot == 0) {
         users[draw] = user;
         items[draw * slots] = rows + own[rank];

@@ -1,6 +1,6 @@
 """The fast CPU backend. Its kernels are compiled once for each row width, and cached on disk."""
 
-from collections.abc import Callable
+import threading
 from dataclasses import replace
 from typing import Any
 
@@ -12,11 +12,16 @@ from scipy.sparse import csr_array
 from gpcli_backends.base import Array, Backend, Sparse, adam_numbers, running_cost
 from gpcli_backends.numba import adam, pairs, products, ranking, sampling, solving
 from gpcli_backends.numba.graph import BundledGraph
-from gpcli_backends.numba.jit import launch
+from gpcli_backends.numba.jit import Parallel, launch
 from gpcli_backends.numba.rows import as_rows
 from gpcli_backends.scipy.backend import ScipyBackend
 
-_compiling = event.TimingListener()
+
+class _Compiling(event.TimingListener, threading.local):  # type: ignore[misc]
+    """The time that the calling thread has spent on compiling, or waiting for it."""
+
+
+_compiling = _Compiling()
 event.register("numba:compiler_lock", _compiling)
 
 
@@ -35,7 +40,7 @@ class NumbaBackend(ScipyBackend):
         super().__init__(threads)
         self.threads = min(self.threads, numba.config.NUMBA_NUM_THREADS)
 
-    def _launch(self, kernel: Callable[..., None], *arguments: Any) -> None:
+    def _launch(self, kernel: Parallel, *arguments: Any) -> None:
         launch(kernel, self.threads, *arguments)
 
     def clock(self) -> float:
@@ -162,7 +167,7 @@ class NumbaBackend(ScipyBackend):
         self._launch(
             sampling.sample,
             *_pattern(user_items),
-            user_items.shape[1],
+            np.uint64(user_items.shape[1]),
             pool,
             np.uint64(key),
             users,

@@ -7,11 +7,13 @@ of threads never changes a result. Unsigned indices spare Numba its check for ne
 import os
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import config, get_num_threads, njit, set_num_threads
+from numba import config, get_num_threads, njit, set_num_threads, threading_layer
 
 from gpcli_backends.host import has_home
 from gpcli_backends.load import gauge
@@ -26,24 +28,35 @@ DRAWS_AHEAD = 12
 # By default OpenMP's idle threads spin for milliseconds, which starves the threads that score.
 os.environ.setdefault("GOMP_SPINCOUNT", "10000")
 # Numba's fallback thread pool aborts the process when two threads launch at once.
-_launching = threading.Lock()
+_workqueue = threading.Lock()
 
 
-def launch(kernel: Callable[..., None], most_threads: int, *arguments: Any) -> None:
+@dataclass(frozen=True)
+class Parallel:
+    """A kernel, compiled on first use for one thread, which needs no pool, and for several."""
+
+    alone: Callable[..., None]
+    pooled: Callable[..., None]
+
+
+def launch(kernel: Parallel, most_threads: int, *arguments: Any) -> None:
     """The kernel's first argument, `parts`, is the number of threads that it gets."""
-    with _launching:
-        threads = gauge.threads(most_threads)
-        callers = get_num_threads()  # The caller's own Numba code shares this setting.
+    threads = gauge.threads(most_threads)
+    if threads == 1:
+        kernel.alone(1, *arguments)
+        return
+    callers = get_num_threads()  # The caller's own Numba code shares this setting.
+    with _workqueue if threading_layer() == "workqueue" else nullcontext():
         set_num_threads(threads)
         try:
-            kernel(threads, *arguments)
+            kernel.pooled(threads, *arguments)
         finally:
             set_num_threads(callers)
 
 
 def _compiled(function: F, **options: bool) -> F:
     """With no folder to cache it in, each run compiles it. A shared one could hold planted code."""
-    kernel = njit(error_model="numpy", **options)(function)
+    kernel = njit(error_model="numpy", nogil=True, **options)(function)
     if has_home() or config.CACHE_DIR:
         with suppress(RuntimeError):  # Numba found no folder that it can write to.
             kernel.enable_caching()
@@ -51,15 +64,18 @@ def _compiled(function: F, **options: bool) -> F:
 
 
 def serial(function: F) -> F:
-    return _compiled(function, nogil=True)
+    return _compiled(function)
 
 
 def inlined(function: F) -> F:
     return cast(F, njit(inline="always")(function))
 
 
-def parallel(function: F) -> F:
-    return _compiled(function, parallel=True)
+def parallel(function: Callable[..., None]) -> Parallel:
+    # Numba's cache tells functions apart by name, and not by their options.
+    twin = FunctionType(function.__code__, function.__globals__)
+    twin.__qualname__ = f"{function.__qualname__}_alone"
+    return Parallel(alone=_compiled(twin), pooled=_compiled(function, parallel=True))
 
 
 @serial

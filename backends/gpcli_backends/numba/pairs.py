@@ -11,6 +11,7 @@ from gpcli_backends.numba.jit import (
     parallel,
     serial,
     share,
+    span,
     unsigned,
 )
 from gpcli_backends.numba.rows import (
@@ -22,6 +23,7 @@ from gpcli_backends.numba.rows import (
 )
 
 OWNED_RUN_BITS = 4  # A thread owns runs of 2⁴ rows, so that few cache lines have two writers.
+LAST_ROW = np.iinfo(np.int32).max
 
 
 @parallel
@@ -49,6 +51,42 @@ def owned_entries(rows: Array, part: int, parts: int, found: Array) -> Array:
     return found[:count]
 
 
+@serial
+def in_one_pass(
+    table: Array,
+    anchors: Array,
+    others: Array,
+    slopes: Array,
+    out: Array,
+    anchor_decay: float,
+    other_decay: float,
+) -> None:
+    """One thread reads each row once. If no anchor is also an other, the sums keep their order."""
+    for draw in span(0, len(anchors)):
+        soon = ahead(draw, DRAWS_AHEAD // 2, anchors)
+        prefetch(out, anchors[soon])
+        anchor = load(table, anchors[draw])
+        total = plus(load(out, anchors[draw]), anchor_decay, anchor)
+        for slot in span(0, others.shape[1]):
+            prefetch(table, others[soon, slot])
+            prefetch(out, others[soon, slot])
+            row, slope = others[draw, slot], slopes[draw, slot]
+            other = load(table, row)
+            total = plus(total, slope, other)
+            store(out, row, plus(plus(load(out, row), other_decay, other), slope, anchor))
+        store(out, anchors[draw], total)
+
+
+@serial
+def all_below(low: Array, high: Array) -> bool:
+    highest, lowest = np.int32(0), np.int32(LAST_ROW)
+    for entry in range(len(low)):
+        highest = max(highest, np.int32(low[entry]))
+    for entry in range(len(high)):
+        lowest = min(lowest, np.int32(high[entry]))
+    return bool(highest < lowest)
+
+
 @parallel
 def pair_gradients(
     parts: int,
@@ -63,6 +101,10 @@ def pair_gradients(
     slots = np.uint32(others.shape[1])
     flat_others = others.ravel()
     flat_slopes = slopes.ravel()
+    if parts == 1 and all_below(anchors, flat_others):
+        in_one_pass(table, anchors, others, slopes, out, anchor_decay, other_decay)
+        return
+
     for part in prange(parts):
         found = np.empty(others.size, np.uint32)
 

@@ -1,48 +1,69 @@
+# mypy: allow-untyped-defs, allow-untyped-decorators, allow-untyped-calls
 """The Numba kernel behind `Backend.sample`."""
 
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import prange
+from numba.core import types
+from numba.extending import intrinsic
 
-from gpcli_backends.base import GOLDEN, Array, mix
-from gpcli_backends.host import CACHE_LINE_BYTES
-from gpcli_backends.numba.jit import DRAWS_AHEAD, ahead, parallel, serial, share, unsigned
-from gpcli_backends.numba.rows import prefetch
+from gpcli_backends.base import GOLDEN, ITEM_BITS, USER_BITS, Array, mix
+from gpcli_backends.numba.jit import inlined, parallel, share, span, unsigned
+from gpcli_backends.numba.vectors import row_address, spread
 
 WINDOW = 64  # Bisection stops at this many items, which a few SIMD compares then count.
-INDICES_PER_LINE = CACHE_LINE_BYTES // np.dtype(np.int32).itemsize
-compiled_mix = serial(mix)
+ONE = unsigned(1)
+compiled_mix = inlined(mix)
 
 
-@serial
-def choose(key: Any, counter: Any, choices: int) -> Any:
-    return np.int64(compiled_mix(key + unsigned(counter) * GOLDEN) % unsigned(choices))
+@inlined
+def random_bits(key: Any, counter: Any, count: int) -> Any:
+    return compiled_mix(key + counter * GOLDEN) >> unsigned(64 - count)
 
 
-@serial
-def owned_below(indices: Array, start: int, owned: int, rank: int) -> int:
+@inlined
+def choose(key: Any, counter: Any, choices: Any) -> Any:
+    return (random_bits(key, counter, ITEM_BITS) * choices) >> unsigned(ITEM_BITS)
+
+
+@intrinsic
+def count_in_window(_, indices, start, length, limit):
+    """For how many j < length, indices[start + j] − j ≤ limit. It reads a whole window."""
+
+    def emit(context, builder, signature, args):
+        index = context.get_data_type(indices.dtype)
+        window = ir.VectorType(index, WINDOW)
+        address = row_address(context, builder, indices, *args[:2])
+        columns = builder.load(builder.bitcast(address, window.as_pointer()), align=4)
+        places = window(list(range(WINDOW)))
+        length, limit = (spread(builder, builder.trunc(each, index), window) for each in args[2:])
+        counted = builder.and_(
+            builder.icmp_signed("<", places, length),
+            builder.icmp_signed("<=", builder.sub(columns, places), limit),
+        )
+        return builder.ctpop(builder.bitcast(counted, ir.IntType(WINDOW)))
+
+    return types.uint64(indices, types.intp, types.uint64, types.uint64), emit
+
+
+@inlined
+def owned_below(indices: Array, start: Any, owned: Any, rank: Any) -> Any:
     """How many of a row's own columns lie below its missing column of this rank."""
-    below = 0
-    window_fits = start + owned + WINDOW <= len(indices)
-    while owned > (WINDOW if window_fits else 1):
-        half = owned >> 1
-        missing_below_middle = indices[unsigned(start + below + half)] - (below + half)
-        # All ones if the middle lies below the column sought. A branch would be mispredicted.
-        mask = (missing_below_middle - rank - 1) >> 63
-        below += half & mask
+    below = unsigned(0)
+    window_fits = start + owned + unsigned(WINDOW) <= unsigned(len(indices))
+    while owned > (unsigned(WINDOW) if window_fits else ONE):
+        half = owned >> ONE
+        missing_below_middle = unsigned(indices[start + below + half]) - (below + half)
+        # All ones if the middle lies below the column sought. A branch would be mispredicted, and
+        # LLVM makes one of a shift by 63.
+        mask = np.int64(missing_below_middle - rank - ONE) >> 48
+        below += half & unsigned(mask)
         owned -= half
-    if not window_fits:
-        return below + int(indices[start + below] - below <= rank)
-
-    # A loop of fixed length over int32 becomes SIMD compares.
-    count = np.int32(0)
-    limit = np.int32(rank + below)
-    length = np.int32(owned)
-    for place in range(WINDOW):
-        gaps = np.int32(indices[unsigned(start + below) + unsigned(place)] - place)
-        count = np.int32(count + ((np.int32(place) < length) & (gaps <= limit)))
-    return below + int(count)
+    if window_fits:
+        return below + count_in_window(indices, start + below, owned, rank + below)
+    return below + unsigned(unsigned(indices[start + below]) <= rank + below)
 
 
 @parallel
@@ -51,29 +72,24 @@ def sample(
     starts: Array,
     ends: Array,
     indices: Array,
-    columns: int,
+    columns: Any,
     pool: Array,
     key: Any,
     users: Array,
     items: Array,
 ) -> None:
-    width = items.shape[1]
-    first_item = len(starts)
+    width = unsigned(items.shape[1])
+    first_item = unsigned(len(starts))
+    stretch = len(pool) / len(users)
     for part in prange(parts):
-        # Two passes, so that the second can look ahead.
-        draws = share(len(users), part, parts)
-        for draw in draws:
-            users[draw] = pool[choose(key, np.int64(draw) * (1 + width), len(pool))]
-        drawn = users[: draws.stop]
-        for draw in draws:
-            prefetch(starts, drawn[ahead(draw, 2 * DRAWS_AHEAD, drawn)])
-            for line in range(0, WINDOW + 1, INDICES_PER_LINE):
-                prefetch(indices, starts[drawn[ahead(draw, DRAWS_AHEAD, drawn)]] + line)
-            user = unsigned(users[draw])
-            counter = np.int64(draw) * (1 + width) + 1
-            start = starts[user]
-            owned = ends[user] - start
-            items[draw, 0] = first_item + indices[unsigned(start + choose(key, counter, owned))]
-            for slot in range(1, width):
-                rank = choose(key, counter + slot, columns - owned)
+        for draw in share(len(users), part, parts):
+            counter = draw * (ONE + width)
+            chance = random_bits(key, counter, USER_BITS) / 2**USER_BITS
+            users[draw] = user = unsigned(pool[unsigned((draw + chance) * stretch)])
+            start = unsigned(starts[user])
+            owned = unsigned(ends[user]) - start
+            positive = indices[start + choose(key, counter + ONE, owned)]
+            items[draw, 0] = first_item + unsigned(positive)
+            for slot in span(1, width):
+                rank = choose(key, counter + ONE + slot, columns - owned)
                 items[draw, slot] = first_item + rank + owned_below(indices, start, owned, rank)

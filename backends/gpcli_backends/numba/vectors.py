@@ -58,12 +58,17 @@ def emit_store(builder: Any, value: Any, address: Any, row: Row) -> None:
         builder.store(piece, pointer, align=4)
 
 
+def spread(builder: Any, value: Any, vector: Any) -> Any:
+    """A vector of this type, with the value in every lane."""
+    first = builder.insert_element(vector(None), value, INT(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(INT, vector.count)(None))
+
+
 def emit_times(builder: Any, scale: Any, row: Any) -> Any:
-    scaled = []
-    for (piece,) in pieces(builder, row):
-        first = builder.insert_element(piece.type(None), scale, INT(0))
-        spread = builder.shuffle_vector(first, first, ir.VectorType(INT, piece.type.count)(None))
-        scaled.append(builder.fmul(spread, piece, flags=FUSED))
+    scaled = [
+        builder.fmul(spread(builder, scale, piece.type), piece, flags=FUSED)
+        for (piece,) in pieces(builder, row)
+    ]
     return cgutils.make_anonymous_struct(builder, scaled)
 
 

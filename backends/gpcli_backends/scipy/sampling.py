@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gpcli_backends.base import GOLDEN, Array, Sparse, mix
+from gpcli_backends.base import GOLDEN, ITEM_BITS, USER_BITS, Array, Sparse, mix
 
 
 def sample(
@@ -12,7 +12,8 @@ def sample(
     counters = np.arange(draws * (2 + negatives), dtype=np.uint64).reshape(draws, -1)
     bits = mix(counters * GOLDEN + np.uint64(key))
 
-    users = pool[bits[:, 0] % len(pool)]
+    chances = (bits[:, 0] >> (64 - USER_BITS)) / 2**USER_BITS
+    users = pool[((np.arange(draws) + chances) * (len(pool) / draws)).astype(np.intp)]
     starts = user_items.starts[users][:, None]
     owned = user_items.ends[users][:, None] - starts
     positives = user_items.indices[starts + _choose(bits[:, 1:2], owned)]
@@ -24,7 +25,8 @@ def sample(
 
 
 def _choose(bits: Array, choices: Array) -> Array:
-    return (bits % choices.astype(np.uint64)).astype(choices.dtype)
+    scaled = (bits >> (64 - ITEM_BITS)) * choices.astype(np.uint64)
+    return (scaled >> ITEM_BITS).astype(choices.dtype)
 
 
 def _owned_below(indices: Array, starts: Array, owned: Array, ranks: Array) -> Array:
