@@ -43,7 +43,7 @@ class ReadKeywords(TypedDict, total=False):
 class ModelKeywords(TypedDict, total=False):
     epochs: int
     patience: int
-    validate_every: float
+    validate_every: float | None
     validation_users: int
     factors: int
     l2: float | None

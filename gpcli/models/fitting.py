@@ -7,9 +7,14 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from gpcli.core.progress import Progress, silent
-from gpcli.models.base import Model
+from gpcli.models.base import Model, Report
 from gpcli.models.metrics import recall_and_ndcg, top_k
 from gpcli_backends import Array
+
+USUAL_GAP = 4
+"""Epochs between validations, each of which costs about as much as they do."""
+GAP_SHARE = 1 / 2
+"""Of the training so far: the gap while NDCG keeps rising. Late peaks are broad."""
 
 
 @dataclass(frozen=True)
@@ -76,39 +81,52 @@ def _fit_stage(
     settings = model.settings
     task = f"Training {model.name}"
     per_epoch = model.steps_per_epoch
-    per_validation = max(round(settings.validate_every * per_epoch), 1)
+    usual_gap = max(round((settings.validate_every or USUAL_GAP) * per_epoch), 1)
     total = settings.epochs * per_epoch
     earlier_epochs = history.epochs
     history.best = None
     best_weights = {}
+    misses = 0
 
     while model.steps < total:
-        # Train up to the next validation or the epoch's end.
-        steps = min(period - model.steps % period for period in (per_validation, per_epoch))
-        start = model.backend.clock()
-        model.advance(steps, report=lambda done: progress(task, done, total))
-        history.train_seconds += model.backend.clock() - start
+        # Train up to the next validation.
+        gap = usual_gap
+        if settings.validate_every is None and not misses:
+            gap *= max(int(GAP_SHARE * model.steps / usual_gap), 1)
+        until = min(model.steps + gap, total)
+        _train(model, until, history, report=lambda done: progress(task, done, total))
         history.epochs = earlier_epochs + _epochs_done(model)
 
         # Validate.
-        due = model.steps % per_validation == 0 or model.steps == total
-        if not due or not len(validator.users):
+        if not len(validator.users):
             continue
         latest = validator.measure(model, history, progress)
         history.validations.append(latest)
 
-        # Keep the best, or give up.
+        # Keep the best, or give up. A long gap uses up no more patience than a usual one.
         if not settings.patience:
             history.best = latest
         elif history.best is None or latest.ndcg > history.best.ndcg:
             history.best = latest
             best_weights = {name: array.copy() for name, array in model.weights.items()}
-        elif latest.epoch - history.best.epoch >= settings.patience:
-            break
+            misses = 0
+        else:
+            misses += 1
+            if misses * usual_gap >= settings.patience * per_epoch:
+                break
 
     for name, array in best_weights.items():
         model.weights[name][...] = array
     progress(task, total, total)
+
+
+def _train(model: Model[Any], until: int, history: History, report: Report) -> None:
+    """Up to that step. Each epoch is checked for divergence."""
+    start = model.backend.clock()
+    while model.steps < until:
+        left_in_epoch = model.steps_per_epoch - model.steps % model.steps_per_epoch
+        model.advance(min(left_in_epoch, until - model.steps), report)
+    history.train_seconds += model.backend.clock() - start
 
 
 def _epochs_done(model: Model[Any]) -> float:

@@ -24,7 +24,11 @@ class ModelSettings(Settings):
         "Stop after this many epochs with no better NDCG; 0 never stops early.",
         within=(0, 100_000),
     )
-    validate_every: float = setting(4.0, "Epochs between validations.", within=(0.001, 100_000))
+    validate_every: float | None = setting(
+        None,
+        "Epochs between validations. Default: 4, and more while NDCG keeps rising.",
+        within=(0.001, 100_000),
+    )
     validation_users: int = setting(
         3000, "Users sampled for validation; final figures use all.", within=(1, 1 << 31)
     )

@@ -4,6 +4,7 @@ import pytest
 import gpcli
 from gpcli.data.matrices import from_rows
 from gpcli.models import ranking, sampling
+from gpcli.models.fitting import Validation, Validator
 from models.helpers import built
 from support import random_graph
 
@@ -65,3 +66,24 @@ def test_wide_thin_data_gets_fewer_steps_and_more_l2(monkeypatch, cheap, steps, 
     model = built("mf-bpr", matrix, factors=4)
     assert (model.steps_per_epoch, model.chosen()["l2"]) == (steps, l2)
     assert built("mf-bpr", matrix, factors=4, l2=0.01).settings.l2 == 0.01
+
+
+@pytest.mark.parametrize(
+    ("peak", "given", "validated"),
+    [
+        (80, {}, [4, 8, 12, 16, 24, 36, 52, 76, 80]),
+        (8, {}, [4, 8, 12, 16, 20]),
+        (24, {}, [4, 8, 12, 16, 24, 36, 40, 44]),
+        (24, {"validate_every": 4}, [4, 8, 12, 16, 20, 24, 28, 32, 36]),
+    ],
+)
+def test_validations_spread_out_only_while_ndcg_rises(monkeypatch, peak, given, validated):
+    def measure(validator, model, history, progress):
+        return Validation(history.epochs, 0.0, recall=0.0, ndcg=-abs(history.epochs - peak))
+
+    monkeypatch.setattr(Validator, "measure", measure)
+    result = gpcli.train(
+        random_graph(0), factors=2, epochs=80, patience=12, batch_size=999, **given
+    )
+    assert [each.epoch for each in result.history] == validated
+    assert result.best_epoch == peak
