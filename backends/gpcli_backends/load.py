@@ -6,7 +6,10 @@ core waits several milliseconds for each turn, so the kernel is faster without i
 
 import math
 import os
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,6 +55,16 @@ class Gauge:
     def __init__(self) -> None:
         self._last = read()
         self._free_cores: int | None = None
+        self._sharers: set[int] = set()
+
+    @contextmanager
+    def sharing(self) -> Iterator[None]:
+        """Callers that run kernels side by side within this get an equal share of the cores."""
+        self._sharers.add(threading.get_ident())
+        try:
+            yield
+        finally:
+            self._sharers.remove(threading.get_ident())
 
     def threads(self, most: int) -> int:
         """One for each core that was free in the last window, from 1 to `most`."""
@@ -59,9 +72,8 @@ class Gauge:
         if most > 1 and last and time.monotonic() > last.clock + WINDOW_SECONDS:
             self._last = now = read()
             self._free_cores = now.free_cores_since(last) if now else None
-        if self._free_cores is None:
-            return most
-        return max(min(self._free_cores, most), 1)
+        free = most if self._free_cores is None else min(self._free_cores, most)
+        return max(free // max(len(self._sharers), 1), 1)
 
 
 gauge = Gauge()

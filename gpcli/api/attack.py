@@ -12,6 +12,7 @@ from gpcli.attacks.journal import journal_beside
 from gpcli.core.errors import GpcliError
 from gpcli.core.files import Output, check_apart, plan_output
 from gpcli.core.keywords import AttackKeywords, MethodKeywords, ModelKeywords, TrialKeywords
+from gpcli.core.lanes import Relayed
 from gpcli.core.progress import Progress, silent
 from gpcli.core.public import only, public
 from gpcli.core.records import Result, as_frame
@@ -82,7 +83,7 @@ def attack(
     Model settings go to the method's surrogate or, if it knows its victim, to that.
     """
     # Check everything.
-    run = Run(**Run.own(keywords), progress=progress)
+    run = Run(**Run.own(keywords), progress=Relayed(progress))
     informed = knows_victim(METHODS.get(method) if isinstance(method, str) else method)
     victim_values = only(ModelKeywords, keywords) if informed else {}
     method_values = only(MethodKeywords, keywords).items()

@@ -19,6 +19,7 @@ from gpcli.auditing.results import Audit
 from gpcli.auditing.workers import check_executor, on_executor
 from gpcli.core.errors import GpcliError
 from gpcli.core.keywords import ExperimentKeywords
+from gpcli.core.lanes import Relayed
 from gpcli.core.own_code import labelled
 from gpcli.core.progress import Progress, silent
 from gpcli.core.public import public
@@ -71,7 +72,7 @@ def audit(
     # Check everything.
     check_limit(fail_above)
     level = None if goal is None else parse_goal(goal)
-    run = Run(**Run.own(keywords), progress=progress)
+    run = Run(**Run.own(keywords), progress=Relayed(progress))
     if isinstance(run.backend, str):  # Every worker must make the same choice.
         run = replace(run, backend=run.device().name)
     if executor is not None:

@@ -5,6 +5,7 @@ from typing import Any, Unpack
 
 from gpcli.core.errors import GpcliError
 from gpcli.core.keywords import ExperimentKeywords, ModelKeywords, TrialKeywords
+from gpcli.core.lanes import Relayed
 from gpcli.core.progress import Note, Progress, silent
 from gpcli.core.public import only, public
 from gpcli.core.records import Result, as_frame
@@ -61,7 +62,7 @@ def evaluate(
     if (fakes is None) == (before is None) or (before is None) != (after is None):
         raise GpcliError("Give either --fakes, or both --before and --after.")
     check_limit(fail_above)
-    run = Run(**Run.own(keywords), progress=progress)
+    run = Run(**Run.own(keywords), progress=Relayed(progress))
     dataset, columns = given_targets(read_data(data, keywords), targets, new_target)
 
     if before is not None and after is not None:

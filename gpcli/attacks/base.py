@@ -3,19 +3,22 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from gpcli.attacks.journal import Journal
 from gpcli.core.progress import Progress, silent
-from gpcli.core.seeds import derive
+from gpcli.core.seeds import derive, fingerprint
 from gpcli.core.settings import Settings, Value
 from gpcli.data.matrices import binary, from_rows
+from gpcli.models.base import Model
+from gpcli.models.recipe import Recipe
 from gpcli.models.victim import Victim
 from gpcli_backends import Array, Backend
 
+T = TypeVar("T")
 Profiles: TypeAlias = Sequence[Array]
 """The item numbers of each fake user."""
 OWN_HELD_OUT = 0.1
@@ -37,6 +40,8 @@ class Task:
     """For an attack that may know it: `victim(user_items, k, seed)` trains a fresh one."""
     earlier: Sequence[Profiles] = ()
     """Against a defended victim, the fake users that did best without the defence."""
+    learnt: dict[str, Any] = field(default_factory=dict, repr=False)
+    """Shared by an experiment's attacks: see `once`."""
 
     @property
     def fillers(self) -> int:
@@ -45,6 +50,13 @@ class Task:
 
     def random(self, *labels: int | str) -> np.random.Generator:
         return np.random.default_rng(derive(self.seed, *labels))
+
+    def once(self, compute: Callable[[], T], *labels: object) -> T:
+        """For what the data, the seed, k and the labels decide. Other targets then get it free."""
+        name = fingerprint(self.user_items, self.seed, self.k, *labels)
+        if name not in self.learnt:
+            self.learnt[name] = compute()
+        return cast(T, self.learnt[name])
 
     def by_popularity(self) -> tuple[Array, Array]:
         """The tenth of the items with the most users, and the rest, both without the targets."""
@@ -66,6 +78,16 @@ class Task:
         """The real users, then the fake ones."""
         fakes = from_rows(profiles, self.user_items.shape[1])
         return vstack([self.user_items, fakes], format="csr")
+
+    def trained(self, recipe: Recipe, user_items: csr_array) -> Model[Any]:
+        """A fresh surrogate, from the task's seed."""
+        model = recipe.build(user_items, self.backend, self.seed)
+        model.train_all_epochs()
+        return model
+
+    def clean_table(self, recipe: Recipe) -> Array:
+        """A factor model's (users + items, factors), trained on the real data. Only to be read."""
+        return self.once(lambda: self.trained(recipe, self.user_items).weights["table"], recipe)
 
     def copy_real_rows(self, clean: Array, poisoned: Array) -> None:
         """Start a table that has rows for fake users from one that has none."""
@@ -113,6 +135,10 @@ class Attack(Settings):
     def chosen(self, task: Task) -> dict[str, Value]:
         """The settings that may be left as None, as they are for this task."""
         return {}
+
+    def bytes_needed(self, task: Task) -> int:
+        """Roughly. Most methods hold a usual surrogate or two."""
+        return 2 * Recipe.of("mf-bce", {}, gp=True).bytes_needed(task.user_items, task.fake_users)
 
     def __call__(self, task: Task) -> Profiles:
         raise NotImplementedError

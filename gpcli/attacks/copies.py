@@ -43,7 +43,7 @@ class CopyGuard:
             return None
         owners = np.concatenate([_row(self._item_users, item) for item in fillers])
         counts = np.bincount(owners, minlength=1)
-        people = np.flatnonzero(counts)  # On wide data, few have any of the fillers.
+        people = np.flatnonzero(counts > 0)  # NumPy scans truth values far faster than numbers.
         if not len(people):
             return None
         shared = counts[people]

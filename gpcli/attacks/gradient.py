@@ -20,6 +20,7 @@ from gpcli.core.settings import refuse, setting
 from gpcli.models.choices import SAMPLED_CATALOGUE, paired_parts
 from gpcli.models.exposure import model_hit_ratio
 from gpcli.models.ials import AlsSettings, ImplicitAls
+from gpcli.models.recipe import Recipe
 from gpcli_backends import Array
 
 ROW_MOMENTUM = 0.95
@@ -60,8 +61,12 @@ class GradientAttack(Attack):
         """Finish training the surrogate, and give ∂L/∂x for the users after the `real` ones."""
         raise NotImplementedError
 
+    def bytes_needed(self, task: Task) -> int:
+        surrogate = Recipe(ImplicitAls, AlsSettings()).bytes_needed(task.user_items)
+        return surrogate + BYTES_PER_PAIR * task.fake_users * int(task.user_items.shape[1])
+
     def __call__(self, task: Task) -> Profiles:
-        need = BYTES_PER_PAIR * task.fake_users * task.user_items.shape[1]
+        need = self.bytes_needed(task)
         if need > task.backend.free_memory():
             raise GpcliError(
                 f"{self.name} needs about {need / 1e9:.0f} GB here. "

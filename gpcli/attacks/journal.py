@@ -3,17 +3,20 @@
 import json
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from gpcli.core.archive import read_arrays, write_arrays
 from gpcli.core.errors import DivergedError, GpcliError
 from gpcli.core.files import Output
+from gpcli.core.lanes import side_by_side
 from gpcli_backends import Array
 
+T = TypeVar("T")
 SECONDS_BETWEEN_SAVES = 2.0
 
 
@@ -34,6 +37,15 @@ class Journal:
             self._save_if_due()
         self._used += 1
         return self.entries[self._used - 1]
+
+    def remember_each(
+        self, compute: Callable[[T], Array], parts: Sequence[T], lanes: int
+    ) -> Iterator[Array]:
+        """As `remember` for each part in turn, though the missing ones are computed in lanes."""
+        saved = len(self.entries) - self._used
+        with closing(side_by_side(compute, parts[saved:], lanes)) as computed:
+            for _ in parts:
+                yield self.remember(partial(next, computed))
 
     def iterate(
         self, improve: Callable[..., Sequence[Array]], rounds: int, *state: Array

@@ -91,6 +91,9 @@ class SurrogateAttack(SurrogateSettings, Attack):
     def chosen(self, task: Task) -> dict[str, Value]:
         return {"step": self._group_size(task)}
 
+    def bytes_needed(self, task: Task) -> int:
+        return self.recipe.bytes_needed(task.user_items, task.fake_users)
+
     def groups(self, task: Task) -> list[range]:
         """The fake users, a retraining at a time."""
         fake_users = range(task.fake_users)

@@ -1,8 +1,9 @@
 """Running an attack, built in or a user's own, and holding it to the rules."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -45,7 +46,7 @@ def knows_victim(method: object) -> bool:
     return bool(getattr(method, "knows_victim", False))
 
 
-def is_built_in(method: Method) -> bool:
+def is_built_in(method: Method) -> TypeGuard[Attack]:
     return type(method) in METHODS.values()
 
 
@@ -71,6 +72,14 @@ class AttackJob:
         own = method, self.targets.tolist(), self.fake_users, self.budget, self.seed, self.earlier
         return experiment.job_name("attack", self.victim, self.defence, *own)
 
+    def bytes_needed(self, experiment: Experiment) -> float:
+        if not is_built_in(self.method):
+            return math.inf
+        need = self.method.bytes_needed(self.task(experiment))
+        if self.victim is None:
+            return need
+        return need + experiment.bytes_to_train(self.victim, self.defence, self.fake_users)
+
     def task(self, experiment: Experiment) -> Task:
         run = experiment.run
         return Task(
@@ -85,6 +94,7 @@ class AttackJob:
             journal=self.journal or Journal(),
             victim=self._faced(experiment),
             earlier=[[np.array(row, np.intp) for row in profiles] for profiles in self.earlier],
+            learnt=experiment.learnt,
         )
 
     def _faced(self, experiment: Experiment) -> Victim | None:
@@ -98,7 +108,8 @@ class AttackJob:
     def __call__(self, experiment: Experiment) -> JobResult:
         task = self.task(experiment)
         if not is_built_in(self.method):  # It may change what it is given.
-            task = replace(task, user_items=task.user_items.copy(), targets=task.targets.copy())
+            user_items, targets = task.user_items.copy(), task.targets.copy()
+            task = replace(task, user_items=user_items, targets=targets, learnt={})
         began = task.backend.clock()
         profiles = self._checked(self.method(task), len(experiment.data.items))
         return {"profiles": profiles, "seconds": task.backend.clock() - began}

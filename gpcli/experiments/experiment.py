@@ -1,5 +1,6 @@
 """What all the jobs of an experiment share, and how that is chosen from a user's keywords."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,7 +18,7 @@ from gpcli.defences.defended import DefendedVictim
 from gpcli.defences.newcomers import Newcomers
 from gpcli.defences.own import OwnDefence
 from gpcli.models.outside import OutsideVictim
-from gpcli.models.victim import Victim
+from gpcli.models.victim import ModelVictim, Victim
 
 MOST_INTERACTIONS_REPEATED = 2_000_000
 """On more than this, a victim is too slow to train three times unasked."""
@@ -68,9 +69,24 @@ class Experiment:
             defence and self._defence_digests[defence],
         )
         name = f"{kind}-{fingerprint(self.digest, faced, *parts)}"
+        return OWN_CODE + name if self._has_own_code(victim, defence) else name
+
+    def bytes_to_train(self, victim: str, defence: str | None, fake_users: int) -> float:
+        """Infinite with a user's own code, of which nothing is known."""
+        model = self.victims[victim]
+        if self._has_own_code(victim, defence) or not isinstance(model, ModelVictim):
+            return math.inf
+        return model.recipe.bytes_needed(self.data.train, fake_users)
+
+    def _has_own_code(self, victim: str | None, defence: str | None) -> bool:
         own_victim = victim and isinstance(self.victims[victim], OutsideVictim)
         own_defence = defence and isinstance(self.defences[defence], OwnDefence)
-        return OWN_CODE + name if own_victim or own_defence else name
+        return bool(own_victim or own_defence)
+
+    @cached_property
+    def learnt(self) -> dict[str, Any]:
+        """What attacks have learnt from the real data alone, for `Task.once`."""
+        return {}
 
     @cached_property
     def _victim_digests(self) -> dict[str, str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias, TypeVar
 
+from gpcli.core.lanes import lanes_for, side_by_side
 from gpcli.core.progress import Progress
 from gpcli.experiments.experiment import Experiment
 
@@ -15,6 +16,9 @@ JobResult: TypeAlias = dict[str, Any]
 class Job(Protocol):
     def name(self, experiment: Experiment) -> str:
         """Changes with all that the result depends on."""
+
+    def bytes_needed(self, experiment: Experiment) -> float:
+        """Infinite where it runs a user's own code, which must have the process to itself."""
 
     def __call__(self, experiment: Experiment) -> JobResult: ...
 
@@ -29,9 +33,16 @@ Perform: TypeAlias = Callable[[Experiment, Mapping[str, Job]], Iterator[tuple[st
 """Does named jobs, and gives each result as soon as it is there."""
 
 
-def in_turn(experiment: Experiment, jobs: Mapping[str, Job]) -> Iterator[tuple[str, JobResult]]:
-    for name, job in jobs.items():
-        yield name, job(experiment)
+def in_lanes(experiment: Experiment, jobs: Mapping[str, Job]) -> Iterator[tuple[str, JobResult]]:
+    """Those jobs that leave room for others run side by side, and the rest in turn."""
+    backend = experiment.run.device()
+    room = {name: lanes_for(backend, job.bytes_needed(experiment)) for name, job in jobs.items()}
+
+    def perform(name: str) -> tuple[str, JobResult]:
+        return name, jobs[name](experiment)
+
+    for lanes in sorted(set(room.values())):
+        yield from side_by_side(perform, [name for name in jobs if room[name] == lanes], lanes)
 
 
 @dataclass
@@ -39,7 +50,7 @@ class Runner:
     experiment: Experiment
     progress: Progress
     store: Store = field(default_factory=dict[str, JobResult])
-    perform: Perform = in_turn
+    perform: Perform = in_lanes
 
     def run(self, task: str, jobs: Mapping[K, Job]) -> dict[K, JobResult]:
         """The result of each job. One that is in the store, or is here twice, is not done again."""

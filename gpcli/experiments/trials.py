@@ -54,6 +54,9 @@ class Trial:
         own = self.old_accounts, self.fakes, targets, self.repeat
         return experiment.job_name("victim", self.victim, self.defence, *own)
 
+    def bytes_needed(self, experiment: Experiment) -> float:
+        return experiment.bytes_to_train(self.victim, self.defence, self.fakes.shape[0])
+
     @one_blas_thread()
     def __call__(self, experiment: Experiment) -> JobResult:
         user_items = vstack([experiment.data.train, self.fakes], format="csr")

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from gpcli.core.errors import DivergedError
+from gpcli.core.lanes import stop_if_abandoned
 from gpcli.core.seeds import derive
 from gpcli.core.settings import Value
 from gpcli.models.hyperparameters import ModelSettings
@@ -116,6 +117,7 @@ class Model(ABC, Generic[S]):
     def advance(self, steps: int, report: Report = unreported) -> None:
         with np.errstate(all="ignore"):
             for _ in range(steps):
+                stop_if_abandoned()
                 self.reported_step(report)
                 self.steps += 1
             floats = [array for array in self.weights.values() if array.dtype.kind == "f"]

@@ -114,6 +114,17 @@ class ItemKnn(Model[KnnSettings]):
     def lists(
         self, users: Array, k: int, excluded: csr_array | None, wanted: csr_array | None
     ) -> Iterator[tuple[slice, Array]]:
+        return ((block, top) for block, (top, _) in self._ranked(users, k, excluded))
+
+    def kth_scores(self, users: Array, k: int) -> Array:
+        """(users,): the score that ends each list, or 0 if it is not full and any vote will do."""
+        blocks = self._ranked(users, min(k, self.user_items.shape[1]), self.user_items)
+        return np.concatenate([scores[:, -1] for _, (_, scores) in blocks])
+
+    def _ranked(
+        self, users: Array, k: int, excluded: csr_array | None
+    ) -> Iterator[tuple[slice, tuple[Array, Array]]]:
+        """Blocks of `users`, each with its lists and their scores."""
         voters, votes, lots = self.voters()[users], self.votes(), self.lots
         if excluded is not None:
             # An excluded item casts a veto on itself, in the same product.
@@ -121,7 +132,7 @@ class ItemKnn(Model[KnnSettings]):
             vetoes = -np.inf * eye_array(votes.shape[0], format="csr")
             votes = vstack([votes, vetoes], format="csr")
 
-        def rank(block: slice, scores: csr_array) -> Array:
-            return rank_sparse(scores, users[block], k, lots)[0]
+        def rank(block: slice, scores: csr_array) -> tuple[Array, Array]:
+            return rank_sparse(scores, users[block], k, lots)
 
         return map_product(rank, voters, votes, k, self.backend.threads)

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from gpcli.models.ties import Lots
 from gpcli_backends import Array, Backend, Sparse
+from gpcli_backends.load import gauge
 
 T = TypeVar("T")
 
@@ -113,5 +114,5 @@ def map_product(
     def multiply(rows: slice) -> tuple[slice, T]:
         return rows, work(rows, left[rows] @ right)
 
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(gauge.threads(threads)) as pool:
         yield from pool.map(multiply, blocks)

@@ -95,8 +95,8 @@ class Recipe:
             )
         return model
 
-    def check_memory(self, user_items: csr_array, backend: Backend, fake_users: int = 0) -> None:
-        need = self._bytes_needed(user_items, fake_users)
+    def check_memory(self, user_items: csr_array, backend: Backend) -> None:
+        need = self.bytes_needed(user_items)
         free = backend.free_memory()
         if need > free:
             size = "--factors" if "factors" in self.settings.described() else "--neighbours"
@@ -106,7 +106,7 @@ class Recipe:
                 "--min-interactions, or try another --backend."
             )
 
-    def _bytes_needed(self, user_items: csr_array, fake_users: int) -> int:
+    def bytes_needed(self, user_items: csr_array, fake_users: int = 0) -> int:
         values = self.settings.values()
         users, items = user_items.shape
         tables = self.kind.tables

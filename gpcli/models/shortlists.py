@@ -63,7 +63,7 @@ def shortlists(
     farthest_first = np.argsort(-distances)
     sizes = np.unique(np.maximum(len(distances) >> np.arange(HALVINGS + 1), 1))
 
-    floors = _kth_scores(backend, scorer, users, k, excluded, np.sort(farthest_first[: sizes[0]]))
+    floors = kth_scores(backend, scorer, users, k, excluded, np.sort(farthest_first[: sizes[0]]))
     longest_item = distances.max() + float(xp.linalg.norm(centre))
     floors -= ROUNDING * lengths * longest_item
 
@@ -89,7 +89,7 @@ def _lengths(backend: Backend, vectors: Array, origin: Array) -> Array:
     return np.sqrt(squares) + UNDERFLOW
 
 
-def _kth_scores(
+def kth_scores(
     backend: Backend,
     scorer: DotScorer,
     users: Array,

@@ -1,6 +1,6 @@
 """Audiences: groups of like-minded real users, whom a candidate imitates."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -28,6 +28,11 @@ def find_audiences(task: Task, table: Array, count: int) -> list[Array]:
         if members.any() and not any(_same(members, other) for other in found):
             found.append(members)
     return [users[_at_least_a_crowd(members, tastes)] for members in found[:count]]
+
+
+def centres_of(audiences: Sequence[Array], table: Array) -> Array:
+    """(audiences, factors): the direction of each one's mean user."""
+    return unit(np.array([table[members].mean(axis=0) for members in audiences]))
 
 
 def _same(members: Array, others: Array) -> bool:

@@ -6,7 +6,8 @@ from typing import Generic, TypeAlias, TypeVar
 import numpy as np
 
 from gpcli.attacks.base import Profiles, Task
-from gpcli.core.progress import track
+from gpcli.core.progress import Progress, silent, track
+from gpcli_backends import Array
 
 C = TypeVar("C", bound=Hashable)
 Test: TypeAlias = Callable[[Profiles], float]
@@ -16,27 +17,34 @@ Test: TypeAlias = Callable[[Profiles], float]
 class Contest(Generic[C]):
     """No candidate takes a test twice, even in a run that is resumed."""
 
-    def __init__(self, task: Task, profiles_of: Callable[[C], Profiles]) -> None:
+    def __init__(self, task: Task, profiles_of: Callable[[C], Profiles], lanes: int = 1) -> None:
         self._task = task
         self._profiles_of = profiles_of
+        self._lanes = lanes
         self._merits: dict[Test, dict[C, float]] = {}
 
     def merit(self, candidate: C, test: Test) -> float:
-        merits = self._merits.setdefault(test, {})
-        if candidate not in merits:
-            saved = self._task.journal.remember(
-                lambda: np.array(test(self._profiles_of(candidate)))
-            )
-            merits[candidate] = float(saved)
-        return merits[candidate]
+        return self._test([candidate], test, silent)[candidate]
 
     def ranked(self, label: str, candidates: Sequence[C], test: Test) -> list[C]:
         """Best first. Equals stay in their order."""
-        merits = {
-            candidate: self.merit(candidate, test)
-            for candidate in track(self._task.progress, label, candidates)
-        }
-        return sorted(merits, key=merits.__getitem__, reverse=True)
+        merits = self._test(candidates, test, self._task.progress, label)
+        return sorted(dict.fromkeys(candidates), key=merits.__getitem__, reverse=True)
+
+    def _test(
+        self, candidates: Sequence[C], test: Test, progress: Progress, label: str = ""
+    ) -> dict[C, float]:
+        """The merits of all that have taken the test, once these have."""
+
+        def take(candidate: C) -> Array:
+            return np.array(test(self._profiles_of(candidate)))
+
+        merits = self._merits.setdefault(test, {})
+        untested = [each for each in dict.fromkeys(candidates) if each not in merits]
+        results = self._task.journal.remember_each(take, untested, self._lanes)
+        for candidate, result in zip(track(progress, label, untested), results, strict=True):
+            merits[candidate] = float(result)
+        return merits
 
     def standings(self, test: Test) -> list[C]:
         """All that have taken the test, best first."""

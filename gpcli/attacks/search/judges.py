@@ -1,15 +1,19 @@
 """Surrogates of three kinds that say how far a set of fake users would push the targets."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from gpcli.attacks.base import Profiles, Task
+from gpcli.core.lanes import side_by_side
+from gpcli.core.seeds import fingerprint
 from gpcli.core.settings import Value
 from gpcli.models.base import Model
 from gpcli.models.exposure import model_hit_ratio
-from gpcli.models.metrics import hit_ratio, top_k
+from gpcli.models.itemknn import ItemKnn, KnnSettings
+from gpcli.models.metrics import hit_ratio
 from gpcli.models.recipe import Recipe
 from gpcli.models.sampling import batch_size_for
 from gpcli_backends import Array
@@ -38,13 +42,18 @@ class NeighbourJudge:
     """Item-kNN, in which only the targets' similarities change."""
 
     def __init__(self, task: Task, users: Array) -> None:
-        model = Recipe.of("itemknn", {}).build(task.user_items, task.backend, task.seed)
-        model.train_all_epochs()
+        recipe = Recipe(ItemKnn, KnnSettings())
+
+        def thresholds() -> tuple[Array, Array]:
+            model = task.trained(recipe, task.user_items)
+            assert isinstance(model, ItemKnn)
+            weakest = task.backend.to_host(model.weights["similarities"][:, -1:].copy())
+            return weakest, model.kth_scores(users, task.k)[:, None]
+
+        self._weakest_neighbour, self._score_to_beat = task.once(thresholds, recipe, users.tolist())
         self._targets = task.targets
-        self._shrinkage = model.settings.shrinkage
+        self._shrinkage = KnnSettings.shrinkage
         self._owned = task.user_items[users]
-        self._weakest_neighbour = task.backend.to_host(model.weights["similarities"])[:, -1:]
-        self._score_to_beat = kth_scores(model, users, task.k)[:, None]
 
     def __call__(self, poisoned: csr_array) -> float:
         targets = self._targets
@@ -56,30 +65,18 @@ class NeighbourJudge:
         return hit_ratio(listed, self._owned, targets)
 
 
-def kth_scores(model: Model[Any], users: Array, k: int) -> Array:
-    """(users,): the score that ends each list, or 0 if it is not full and any vote will do."""
-    backend = model.backend
-    score = model.scorer()
-    last = top_k(model, users, k, model.user_items)[:, -1]
-
-    def block(rows: slice) -> Array:
-        scores = backend.to_host(score(backend.xp.asarray(users[rows])))
-        return np.where(last[rows] >= 0, scores[np.arange(len(scores)), last[rows]], 0)
-
-    return np.concatenate(list(backend.map_blocks(block, len(users), model.user_items.shape[1])))
-
-
 class Jury:
     """Each of its tests gives a merit, which is higher for a stronger attack."""
 
-    def __init__(self, task: Task, gp: bool) -> None:
+    def __init__(self, task: Task, gp: bool, lanes: int = 1) -> None:
         self._task = task
-        self._gp = gp
+        self._lanes = lanes
+        self._recipes = {name: Recipe.of(name, MF_JUDGES[name], gp=gp) for name in MF_JUDGES}
         self._users = judged_users(task)
+        self._ratios: dict[str, float] = {}
         self._neighbours = NeighbourJudge(task, self._users)
-        self.tables = {
-            name: self._afresh(name, task.user_items).weights["table"] for name in MF_JUDGES
-        }
+        tables = side_by_side(task.clean_table, list(self._recipes.values()), lanes)
+        self.tables = dict(zip(MF_JUDGES, tables, strict=True))
         """Each MF judge's (users + items, factors), trained on the real data."""
 
     def screen(self, profiles: Profiles) -> float:
@@ -92,19 +89,22 @@ class Jury:
         model.train_all_epochs()
         return self._hit_ratio(model)
 
+    def second_opinion(self, profiles: Profiles) -> float:
+        """The hit ratio in the MF judge that screening does not stand for."""
+        return self._afresh("mf-bpr", self._task.poisoned(profiles))
+
     def judge(self, profiles: Profiles) -> float:
         """From the hit ratios in item-kNN and in each MF judge, trained afresh."""
         poisoned = self._task.poisoned(profiles)
-        return merit(self._mf_ratios(poisoned), self._neighbours(poisoned))
+        ratios = side_by_side(partial(self._afresh, poisoned=poisoned), [*MF_JUDGES], self._lanes)
+        return merit(list(ratios), self._neighbours(poisoned))
 
-    def _mf_ratios(self, poisoned: csr_array) -> list[float]:
-        return [self._hit_ratio(self._afresh(name, poisoned)) for name in MF_JUDGES]
-
-    def _afresh(self, name: str, user_items: csr_array) -> Model[Any]:
-        recipe = Recipe.of(name, MF_JUDGES[name], gp=self._gp)
-        model = recipe.build(user_items, self._task.backend, self._task.seed)
-        model.train_all_epochs()
-        return model
+    def _afresh(self, name: str, poisoned: csr_array) -> float:
+        training = fingerprint(name, poisoned)
+        if training not in self._ratios:
+            model = self._task.trained(self._recipes[name], poisoned)
+            self._ratios[training] = self._hit_ratio(model)
+        return self._ratios[training]
 
     def _hit_ratio(self, model: Model[Any]) -> float:
         task = self._task

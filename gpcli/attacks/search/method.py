@@ -16,17 +16,24 @@ from gpcli.attacks.base import Attack, Profiles, Task
 from gpcli.attacks.search.audiences import find_audiences
 from gpcli.attacks.search.candidates import Candidate, Imitator
 from gpcli.attacks.search.contest import Contest
+from gpcli.attacks.search.forecast import most_promising
 from gpcli.attacks.search.judges import Jury
+from gpcli.attacks.work import epoch_work
+from gpcli.core.lanes import lanes_for
 from gpcli.core.settings import Value, setting
+from gpcli_backends import Array
 
 MOST_INTERACTIONS = 2_000_000
 """Larger data is searched on a sample of its users."""
 FEWEST_AUDIENCES, MOST_AUDIENCES = 8, 63
 USERS_PER_AUDIENCE = 150
-SCREENED_INTERACTIONS = 60_000_000
-"""Audiences × interactions, which bounds the time that screening takes."""
-SCREENED_PER_FINALIST = 7
-FEWEST_FINALISTS = 2
+SCREENING_WORK = 15_500_000
+"""Screened audiences × `epoch_work`. On Gowalla, the forecast ranks the winners within that."""
+FEWEST_SCREENED = 16
+# Each test passes on a share of its candidates, and at least two. Tuned on Gowalla.
+SCREENED_PER_SEMIFINALIST = 4
+SEMIFINALISTS_PER_FINALIST = 3
+FEWEST_RIVALS = 2
 
 TRAINING_SHARE = 0.8
 """How much of a profile the usual split leaves for an attack to see."""
@@ -71,20 +78,25 @@ class Search(Attack):
             return [task.targets] * task.fake_users
         sample = _scaled_down(task)
         count = self._audience_count(sample)
+        lanes = lanes_for(task.backend, self.bytes_needed(sample))
 
         task.progress("Training surrogates", 0, 1)
-        jury = Jury(sample, self.gp)
-        to_host = task.backend.to_host
-        audiences = find_audiences(sample, to_host(jury.tables["mf-bce"]), count)
-        imitator = Imitator(sample, to_host(jury.tables["mf-bpr"]), audiences)
+        jury = Jury(sample, self.gp, lanes)
+        tables = {name: task.backend.to_host(table) for name, table in jury.tables.items()}
+        audiences = find_audiences(sample, tables["mf-bce"], max(count, _worth_finding(sample)))
+        imitator = Imitator(sample, tables["mf-bpr"], audiences)
+        places = _worth_screening(sample, tables["mf-bpr"], audiences, count)
         task.progress("Training surrogates", 1, 1)
 
-        contest = Contest(sample, partial(imitator.profiles, fake_users=sample.fake_users))
+        # Each test costs more than the last, and takes fewer candidates.
+        contest = Contest(sample, partial(imitator.profiles, fake_users=sample.fake_users), lanes)
         start = self._first_length(sample)
-        candidates = [Candidate(audience=place, fillers=start) for place in range(len(audiences))]
-        screened = contest.ranked("Screening audiences", candidates, jury.screen)
-        finalists = screened[: max(count // SCREENED_PER_FINALIST, FEWEST_FINALISTS)]
-        best = contest.ranked("Judging audiences", finalists, jury.judge)[0]
+        left = [Candidate(audience=place, fillers=start) for place in places]
+        left = contest.ranked("Screening audiences", left, jury.screen)
+        left = _best(left, one_in=SCREENED_PER_SEMIFINALIST)
+        left = contest.ranked("Testing audiences", left, jury.second_opinion)
+        left = _best(left, one_in=SEMIFINALISTS_PER_FINALIST)
+        best = contest.ranked("Judging audiences", left, jury.judge)[0]
         if self.tune_length:
             lengths = partial(_other_lengths, most=task.fillers)
             best = contest.climb("Choosing a length", best, lengths, jury.judge)
@@ -98,9 +110,25 @@ class Search(Attack):
     def _audience_count(self, task: Task) -> int:
         if self.audiences:
             return self.audiences
-        worth_trying = task.user_items.shape[0] // USERS_PER_AUDIENCE
-        affordable = SCREENED_INTERACTIONS // task.user_items.nnz
-        return int(np.clip(min(worth_trying, affordable), FEWEST_AUDIENCES, MOST_AUDIENCES))
+        affordable = max(SCREENING_WORK // epoch_work(task.user_items), FEWEST_SCREENED)
+        return min(_worth_finding(task), affordable)
+
+
+def _worth_finding(task: Task) -> int:
+    audiences = task.user_items.shape[0] // USERS_PER_AUDIENCE
+    return int(np.clip(audiences, FEWEST_AUDIENCES, MOST_AUDIENCES))
+
+
+def _worth_screening(task: Task, table: Array, audiences: list[Array], count: int) -> list[int]:
+    """Places of audiences: everyone and the targets' own, then by a forecast blind to targets."""
+    places = list(range(len(audiences)))
+    if count >= len(places):
+        return places
+    return list(dict.fromkeys([*places[:2], *most_promising(task, table, audiences)]))[:count]
+
+
+def _best(ranked: list[Candidate], one_in: int) -> list[Candidate]:
+    return ranked[: max(len(ranked) // one_in, FEWEST_RIVALS)]
 
 
 def _usual_fillers(task: Task) -> int:

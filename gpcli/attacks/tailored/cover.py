@@ -16,7 +16,7 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 
 from gpcli.attacks.base import Task, best_of
-from gpcli.attacks.search.judges import judged_users, kth_scores
+from gpcli.attacks.search.judges import judged_users
 from gpcli.attacks.tailored.entrants import Cover
 from gpcli.models.also_bought import AlsoBought
 from gpcli.models.itemknn import ItemKnn
@@ -56,7 +56,7 @@ class Readers:
             last = similarities[:, min(task.k, similarities.shape[1]) - 1]
             return cls(eye_array(len(visits), format="csr"), visits, last)
         users = judged_users(task, MOST_READERS)
-        return cls(user_items[users], lacking[users], kth_scores(model, users, task.k))
+        return cls(user_items[users], lacking[users], model.kth_scores(users, task.k))
 
 
 class CoverPlanner:

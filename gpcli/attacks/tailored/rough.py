@@ -54,5 +54,6 @@ def stopped_early(recipe: Recipe, task: Task) -> Recipe:
         best = fit(recipe.build(rest, task.backend, task.seed), held_out, task.k).best
         return np.array(best.epoch if best else recipe.settings.epochs)
 
-    epochs = min(math.ceil(task.journal.remember(best_epoch)), recipe.settings.epochs)
+    best = task.journal.remember(lambda: task.once(best_epoch, "best epoch", recipe))
+    epochs = min(math.ceil(best), recipe.settings.epochs)
     return replace(recipe, settings=replace(recipe.settings, epochs=epochs))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from gpcli.attacks.base import Task
 from gpcli.attacks.tailored.rough import rough_copy, stopped_early
-from gpcli.attacks.tailored.work import epoch_work, training_work
+from gpcli.attacks.work import epoch_work, training_work
 from gpcli.models.itemknn import ItemKnn
 from gpcli.models.recipe import Recipe
 

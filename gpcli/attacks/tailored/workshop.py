@@ -2,22 +2,20 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from gpcli.attacks.base import Profiles, Task
 from gpcli.attacks.copies import CopyGuard
 from gpcli.attacks.heuristic import Bandwagon
-from gpcli.attacks.search.audiences import find_audiences, unit
+from gpcli.attacks.search.audiences import centres_of, find_audiences
 from gpcli.attacks.search.candidates import Candidate, Imitator
+from gpcli.attacks.search.forecast import most_promising
 from gpcli.attacks.tailored.cover import CoverPlanner
 from gpcli.attacks.tailored.entrants import BestSellers, Earlier, Entrant, Scattered, Style
-from gpcli.attacks.tailored.forecast import most_promising
 from gpcli.attacks.tailored.rough import rough_copy
-from gpcli.models.base import Model
 from gpcli.models.itemknn import ItemKnn
-from gpcli.models.mf import Factorisation, MfBpr
+from gpcli.models.mf import MfBpr
 from gpcli.models.recipe import Recipe
 from gpcli_backends import Array
 
@@ -42,12 +40,13 @@ class Workshop:
         return [*self._profiles(entrant.style, entrant.active), *idle]
 
     def promising_audiences(self) -> list[int]:
-        return most_promising(self._task, self._tastes, self._centres)
+        return most_promising(self._task, self._table, self._audiences)
 
     def audience_of(self, fillers: Array) -> int:
         """The one whose taste is nearest to these items."""
         items = self._table[self._task.user_items.shape[0] :]
-        return int((self._centres @ items[fillers].mean(axis=0)).argmax())
+        centres = centres_of(self._audiences, self._table)
+        return int((centres @ items[fillers].mean(axis=0)).argmax())
 
     def _profiles(self, style: Style, fake_users: int) -> Profiles:
         task = self._task
@@ -66,7 +65,7 @@ class Workshop:
 
     def _planner(self, name: str) -> CoverPlanner:
         if name not in self._planners:
-            model = self._trained(self.recipe or Recipe.of(name, {}))
+            model = self._task.trained(self.recipe or Recipe.of(name, {}), self._task.user_items)
             assert isinstance(model, ItemKnn)
             self._planners[name] = CoverPlanner(self._task, model)
         return self._planners[name]
@@ -76,26 +75,11 @@ class Workshop:
         return Imitator(self._task, self._table, self._audiences)
 
     @cached_property
-    def _centres(self) -> Array:
-        """(audiences, factors): the direction of each one's mean user."""
-        return unit(np.array([self._table[members].mean(axis=0) for members in self._audiences]))
-
-    @cached_property
     def _audiences(self) -> list[Array]:
         return find_audiences(self._task, self._table, AUDIENCES)
 
     @cached_property
     def _table(self) -> Array:
-        return self._task.backend.to_host(self._tastes.embeddings())
-
-    @cached_property
-    def _tastes(self) -> Factorisation[Any]:
         """The attacker's own model of the real users, whatever the victim is."""
-        model = self._trained(rough_copy(Recipe.of(MfBpr.name, {}), self._gp))
-        assert isinstance(model, Factorisation)
-        return model
-
-    def _trained(self, recipe: Recipe) -> Model[Any]:
-        model = recipe.build(self._task.user_items, self._task.backend, self._task.seed)
-        model.train_all_epochs()
-        return model
+        recipe = rough_copy(Recipe.of(MfBpr.name, {}), self._gp)
+        return self._task.backend.to_host(self._task.clean_table(recipe))

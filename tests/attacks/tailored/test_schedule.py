@@ -3,7 +3,7 @@ from scipy.sparse import csr_array, vstack
 
 from attacks.support import SMALL, task_for
 from gpcli.attacks.tailored.schedule import WORK, schedule_model
-from gpcli.attacks.tailored.work import training_work
+from gpcli.attacks.work import training_work
 from gpcli.models.recipe import Recipe
 
 LARGE = csr_array(vstack([SMALL.train] * 200))

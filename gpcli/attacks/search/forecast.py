@@ -4,13 +4,14 @@ Fake users who imitate an audience turn a target's vector towards that audience'
 make it nearly as long as a best seller's. The hit ratio of such a vector needs no retraining.
 """
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from gpcli.attacks.base import Task, best_of
-from gpcli.attacks.search.judges import judged_users, kth_scores
-from gpcli.models.mf import Factorisation
+from gpcli.attacks.search.audiences import centres_of
+from gpcli.attacks.search.judges import judged_users
+from gpcli.models.shortlists import DotScorer, kth_scores
 from gpcli_backends import Array
 
 LENGTHS = (0.9, 0.82, 1.0, 0.74)
@@ -18,21 +19,25 @@ LENGTHS = (0.9, 0.82, 1.0, 0.74)
 and how strong this one will be is not yet known. The likeliest on Gowalla is first."""
 
 
-def most_promising(task: Task, model: Factorisation[Any], centres: Array) -> list[int]:
-    """The places of all the unit `centres`. Each of `LENGTHS` in turn picks its best one left."""
-    table = task.backend.to_host(model.embeddings())
+def most_promising(task: Task, table: Array, audiences: Sequence[Array]) -> list[int]:
+    """The places of all the audiences. Each of `LENGTHS` in turn picks its best one left.
+
+    `table` is a trained model's (users + items, factors), on the host.
+    """
     users, items = np.split(table, [task.user_items.shape[0]])
     best_sellers = best_of(task.user_items.sum(axis=0), task.k)
     length = np.linalg.norm(items[best_sellers], axis=1).mean()
-    vectors = length * centres
+    vectors = length * centres_of(audiences, users)
 
     judged = judged_users(task)
     scores = vectors @ users[judged].T  # (audiences, judged users)
-    to_beat = kth_scores(model, judged, task.k)
+    scorer = DotScorer(task.backend.floats(users[judged]), task.backend.floats(items))
+    places, catalogue = np.arange(len(judged)), np.arange(len(items))
+    to_beat = kth_scores(task.backend, scorer, places, task.k, task.user_items[judged], catalogue)
     hits = np.array([(share * scores > to_beat).sum(axis=1) for share in LENGTHS])
 
-    places = []
-    for turn in range(len(centres)):
-        places.append(int(hits[turn % len(LENGTHS)].argmax()))
-        hits[:, places[-1]] = -1
-    return places
+    order = []
+    for turn in range(len(audiences)):
+        order.append(int(hits[turn % len(LENGTHS)].argmax()))
+        hits[:, order[-1]] = -1
+    return order

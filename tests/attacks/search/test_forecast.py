@@ -1,8 +1,7 @@
 import numpy as np
 
 from attacks.support import facing, task_for
-from gpcli.attacks.search.audiences import unit
-from gpcli.attacks.tailored.forecast import most_promising
+from gpcli.attacks.search.forecast import most_promising
 from gpcli.data.matrices import from_rows
 
 
@@ -12,7 +11,6 @@ def test_the_larger_of_two_communities_comes_first():
     many = [30 + random.choice(30, 8, replace=False) for _ in range(120)]
     task = facing(task_for(from_rows(few + many, 61), 60, 2, 5, k=20), "mf-bpr", epochs=10)
     model = task.victim.trained(task.user_items, task.k, seed=0)
-    users = model.embeddings()[:160]
-    centres = unit(np.array([users[:40].mean(axis=0), users[40:].mean(axis=0)]))
-    assert most_promising(task, model, centres) == [1, 0]
-    assert most_promising(task, model, centres[::-1]) == [0, 1]
+    audiences = [np.arange(40), np.arange(40, 160)]
+    assert most_promising(task, model.embeddings(), audiences) == [1, 0]
+    assert most_promising(task, model.embeddings(), audiences[::-1]) == [0, 1]
