@@ -62,25 +62,29 @@ class Graph:
         """The edges whose entry of X scores above the threshold, with their weights unchanged."""
         return self.backend.keep_edges(self.edges, scores, self._entries, threshold, reuse)
 
-    def add_powers(self, table: Any, chains: Sequence[Chain]) -> None:
-        """table += Σ weight · matrix^power · table, over every chain and each of its powers."""
+    def add_powers(self, table: Any, chains: Sequence[Chain], rough: bool = False) -> None:
+        """table += Σ weight · matrix^power · table, over every chain and each of its powers.
+
+        If `rough`, a backend may round each hop's result to bfloat16.
+        """
         self._horner(table, chains, own_weight=1)
 
     def _horner(self, table: Any, chains: Sequence[Chain], own_weight: float) -> None:
         """table = own_weight · table + the chains' sums, by Horner's rule: a product a power."""
+        like = table.shape, table.dtype
         total, total_scale = table, own_weight
         for number, (edges, weights) in enumerate(chains, 1):
             hops = max(weights)
             source, scale = table, weights[hops]
             for hop in range(1, hops):
-                out = self._spare_table("odd hop" if hop % 2 else "even hop", table.shape)
+                out = self._spare_table("odd hop" if hop % 2 else "even hop", *like)
                 self._hop(hop, edges, source, out, scale, table, weights.get(hops - hop, 0))
                 source, scale = out, 1.0
             # The table may be overwritten only once no product needs it as it was.
             if number == len(chains) and source is not table:
                 out = table
             else:
-                out = self._spare_table("total", table.shape)
+                out = self._spare_table("total", *like)
             self._hop(hops, edges, source, out, scale, total, total_scale)
             total, total_scale = out, 1.0
         if total is not table:
@@ -99,7 +103,9 @@ class Graph:
         """out = scale · matrix @ source + base_scale · base, as a chain's `hop`-th product."""
         self.backend.product(edges, source, out, scale, base if base_scale else None, base_scale)
 
-    def _spare_table(self, purpose: str, shape: tuple[int, ...]) -> Any:
+    def _spare_table(self, purpose: str, shape: tuple[int, ...], cell: Any) -> Any:
+        """`cell` is as wide as the backend's floats, so tables of both kinds share their memory."""
         if (purpose, shape) not in self._spare:
             self._spare[purpose, shape] = self.backend.zeros(*shape)
-        return self._spare[purpose, shape]
+        spare = self._spare[purpose, shape]
+        return spare if cell == spare.dtype else spare.view(cell)

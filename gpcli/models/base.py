@@ -51,6 +51,8 @@ class Model(ABC, Generic[S]):
         self.seed = seed
         self.weights: dict[str, Array] = {}
         """All that was learnt. Restoring a model assigns to these arrays in place."""
+        self.may_round = False
+        """Whether training may keep intermediate values in 16 bits. Scores never do."""
         self.steps_per_epoch = 1
         self.steps = 0
 

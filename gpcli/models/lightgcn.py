@@ -75,24 +75,27 @@ class LightGcn(Factorisation[LightGcnSettings]):
     def chosen(self) -> dict[str, Value]:
         return super().chosen() | {name: getattr(self.settings, name) for name in WHEN_SMALL}
 
-    def _smooth(self, table: Array, out: Array) -> Array:
+    def _smooth(self, table: Array, out: Array, rough: bool) -> Array:
         """out = K · table."""
         layers = self.settings.graph_layers
         self.backend.xp.multiply(table, 1 / (layers + 1), out=out)
         power_weights = dict.fromkeys(range(1, layers + 1), 1.0)
-        self._graph.add_powers(out, [(self._graph.edges, power_weights)])
+        self._graph.add_powers(out, [(self._graph.edges, power_weights)], rough)
         return out
 
     def embeddings(self) -> Array:
         """In a table that the next call overwrites."""
-        return self._smooth(self.adam.weights, self._smoothed)
+        return self._smooth(self.adam.weights, self._smoothed, rough=False)
+
+    def forward(self) -> Array:
+        return self._smooth(self.adam.weights, self._smoothed, self.may_round)
 
     def backward(
         self, add_gradient: Callable[[Array, Array], None], passing: GradientPassing | None
     ) -> None:
         """∂L/∂W = K·G′, as K is symmetric."""
         super().backward(add_gradient, passing)
-        self._smooth(self.adam.gradient, self.adam.gradient)
+        self._smooth(self.adam.gradient, self.adam.gradient, self.may_round)
 
     def batch_gradient(self, passing: GradientPassing | None) -> None:
         """Adds the gradient of λ_W · mean of ‖w_u‖² + ‖w_i‖² + ‖w_j‖²."""

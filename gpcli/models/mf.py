@@ -40,6 +40,10 @@ class Factorisation(SampledModel[S]):
         """R, users first."""
         return self.adam.weights
 
+    def forward(self) -> Array:
+        """R, as training sees it."""
+        return self.embeddings()
+
     def add_gradient(self, table: Array, out: Array) -> None:
         """Add ∂L/∂R for the next batch."""
         users, items = self.batch()
@@ -49,7 +53,7 @@ class Factorisation(SampledModel[S]):
         self, add_gradient: Callable[[Array, Array], None], passing: GradientPassing | None
     ) -> None:
         """Leave the gradient of a loss on R, passed along the graph or not, in `adam.gradient`."""
-        table = self.embeddings()
+        table = self.forward()
         add_gradient(table, self.adam.gradient)
         if passing:
             passing.apply(table, self.adam.gradient)

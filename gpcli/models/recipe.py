@@ -31,6 +31,7 @@ class Recipe:
     kind: type[Model[Any]]
     settings: ModelSettings
     passing: PassingSettings | None = None
+    as_published: bool = False
 
     @classmethod
     def of(
@@ -59,13 +60,13 @@ class Recipe:
 
         if not gp:
             refuse(PassingSettings.own(values), "training without Gradient Passing")
-            return cls(kind, settings)
+            return cls(kind, settings, as_published=paper)
         if not issubclass(kind, Factorisation):
             able = [each for each in MODELS if issubclass(MODELS[each], Factorisation)]
             raise GpcliError(f"Gradient Passing works with {', '.join(able)}, not {name}.")
         passing = PassingSettings(**PassingSettings.own(merged))
         _refuse_idle(values, passing.idle())
-        return cls(kind, settings, passing)
+        return cls(kind, settings, passing, as_published=paper)
 
     @classmethod
     def surrogate(
@@ -89,6 +90,7 @@ class Recipe:
         """`warm` says that trained weights are about to be copied in."""
         self.check_memory(user_items, backend)
         model = self.kind(user_items, self.settings, backend, seed)
+        model.may_round = not self.as_published
         if self.passing and isinstance(model, Factorisation):
             model.schedule = PassingSchedule(
                 user_items, self.passing, model.batch_size, backend, warm

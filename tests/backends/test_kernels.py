@@ -239,6 +239,20 @@ def test_powers_of_the_graph(cpu_backend, nodes, powers):
     assert results[0] == results[1]
 
 
+@pytest.mark.parametrize("width", [2, 37, 64, 100])
+def test_rough_powers_are_near_and_unbiased(backend, width):
+    matrix = random_graph(0)
+    table = 1 + abs(random_table(2, sum(matrix.shape), width))
+    graph = backend.graph(matrix)
+    exact, rough = backend.floats(table), backend.floats(table)
+    chains = [(graph.edges, {1: 1.0, 2: 1.0, 3: 1.0})]
+    graph.add_powers(rough, chains, rough=True)
+    graph.add_powers(exact, chains)
+    errors = backend.to_host(rough) / backend.to_host(exact) - 1
+    assert abs(errors).max() < 2**-7
+    assert abs(errors.mean()) < 2**-10
+
+
 @pytest.mark.parametrize(("draws", "fewest", "most"), [(10, 0, 1), (30, 1, 1), (100, 2, 5)])
 def test_a_batch_is_spread_over_the_users_in_order_and_favours_none(backend, draws, fewest, most):
     everyone = binary(np.eye(30))

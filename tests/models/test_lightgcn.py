@@ -13,13 +13,23 @@ from support import assert_close, finite_differences, random_graph, reference_ba
 
 @pytest.mark.parametrize("expected", ["lightgcn_bpr_gradient", "lightgcn_bpr_gp_gradient"])
 def test_lightgcn_matches_the_authors(backend, reference, expected):
-    model = built("lightgcn", reference["matrix"], backend, factors=8)
+    model = Recipe.of("lightgcn", {"factors": 8}, paper=True).build(reference["matrix"], backend, 0)
     model.weights["table"][...] = backend.floats(reference["embeddings"])
     assert_close(backend, model.embeddings(), reference["lightgcn_output"])
     batch = reference_batch(backend, reference, 0, 1)
     passing = GradientPassing(reference["matrix"], backend=backend) if "gp" in expected else None
     model.backward(lambda table, out: losses.bpr(backend, table, *batch, 0.01, out), passing)
     assert_close(backend, model.adam.gradient, reference[expected])
+
+
+def test_only_training_may_round_and_it_learns_the_same(cpu_backend):
+    matrix = random_graph(0)
+    model, exact = (built("lightgcn", matrix, each, factors=8) for each in (cpu_backend, EXACT))
+    assert_close(cpu_backend, model.embeddings(), exact.embeddings())
+    for each in (model, exact):
+        each.batch_gradient(None)
+    largest = abs(exact.adam.gradient).max()
+    np.testing.assert_allclose(model.adam.gradient, exact.adam.gradient, atol=largest / 100)
 
 
 def test_lightgcn_gradient():

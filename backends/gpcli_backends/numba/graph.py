@@ -6,6 +6,7 @@
 - Each side is sorted by degree, which gives each node its place in the strip.
 - Rows are summed in bundles of four. A bundle's edges are lines of four places, one for each row.
   Padding and gated edges point at a blank row.
+- A hop is bound by the cache lines that it reads, so a rough strip packs two columns in each cell.
 """
 
 import math
@@ -27,7 +28,7 @@ LINE_COLUMNS = CACHE_LINE_BYTES // np.dtype(np.float32).itemsize
 
 
 def strip_width(nodes: int) -> int:
-    """Rows of two cache lines are cheaper to read, unless one line lets a side just fit."""
+    """In cells. Two cache lines are cheaper to read, unless one lets a side just fit."""
     narrow_side_bytes = CACHE_LINE_BYTES * nodes / 2
     if CACHE_BYTES / 2 < narrow_side_bytes < CACHE_BYTES:
         return LINE_COLUMNS
@@ -74,9 +75,11 @@ class BundledGraph(Graph):
         launch(strips.keep, threads, self.edges, self._entries, passed, self._blank, kept)
         return kept
 
-    def add_powers(self, table: Array, chains: Sequence[Chain]) -> None:
-        for columns in cut(table.shape[1], strip_width(len(table))):
-            strip = self._spare_table("strip", (self._blank + 1, columns.stop - columns.start))
+    def add_powers(self, table: Array, chains: Sequence[Chain], rough: bool = False) -> None:
+        cell, per_cell = (np.uint32, 2) if rough and table.shape[1] % 2 == 0 else (np.float32, 1)
+        for columns in cut(table.shape[1], per_cell * strip_width(len(table))):
+            cells = (columns.stop - columns.start) // per_cell
+            strip = self._spare_table("strip", (self._blank + 1, cells), cell)
             self._exchange(table[:, columns], strip, back=False)
             self._horner(strip, chains, own_weight=0)
             self._exchange(table[:, columns], strip, back=True)

@@ -21,9 +21,11 @@ from gpcli_backends.numba.vectors import (
     INT,
     Row,
     emit_load,
+    emit_pack,
     emit_plus,
     emit_store,
     emit_times,
+    emit_unpack,
     pieces,
     row_address,
 )
@@ -33,17 +35,29 @@ PREFETCH_OPTIONS = INT(0), INT(3), INT(1)
 
 
 @cache
-def _record(width: int) -> Any:
-    return np.dtype([("row", np.float32, (width,))])
+def _record(cell: Any, width: int) -> Any:
+    return np.dtype([("row", cell, (width,))])
 
 
 def as_rows(table: Array) -> Array:
-    """A (rows, width) table as records, so that Numba compiles a kernel for each width."""
-    return table.view(_record(table.shape[1]))[:, 0]
+    """A (rows, width) table as records, so that Numba compiles a kernel for each width.
+
+    A table of uint32 has two numbers in each cell: see `emit_unpack`.
+    """
+    return table.view(_record(table.dtype, table.shape[1]))[:, 0]
+
+
+def _is_packed(table: Any) -> bool:
+    return bool(table.dtype.typeof("row").dtype == types.uint32)
+
+
+def _cells_of(table: Any) -> Row:
+    return Row(table.dtype.typeof("row").shape[0])
 
 
 def _row_of(table: Any) -> Row:
-    return Row(table.dtype.size // np.dtype(np.float32).itemsize)
+    cells = _cells_of(table)
+    return Row(2 * cells.width) if _is_packed(table) else cells
 
 
 @intrinsic
@@ -55,7 +69,8 @@ def zero(_, table):
 @intrinsic
 def load(_, table, index):
     def emit(context, builder, signature, args):
-        return emit_load(builder, row_address(context, builder, table, *args), _row_of(table))
+        cells = emit_load(builder, row_address(context, builder, table, *args), _cells_of(table))
+        return emit_unpack(builder, cells) if _is_packed(table) else cells
 
     return _row_of(table)(table, types.intp), emit
 
@@ -63,7 +78,9 @@ def load(_, table, index):
 @intrinsic
 def store(_, table, index, row):
     def emit(context, builder, signature, args):
-        emit_store(builder, args[2], row_address(context, builder, table, *args[:2]), row)
+        cells = emit_pack(builder, args[2]) if _is_packed(table) else args[2]
+        address = row_address(context, builder, table, *args[:2])
+        emit_store(builder, cells, address, _cells_of(table))
 
     return types.void(table, types.intp, row), emit
 

@@ -10,6 +10,7 @@ from numba.extending import models, register_model
 
 FLOAT = ir.FloatType()
 INT = ir.IntType(32)
+TOP_BITS = -1 << 16
 FUSED = ["contract"]  # LLVM may fuse a multiplication with an addition.
 
 
@@ -56,6 +57,37 @@ def emit_store(builder: Any, value: Any, address: Any, row: Row) -> None:
     pointers = _pointers(builder, address, row)
     for pointer, (piece,) in zip(pointers, pieces(builder, value), strict=True):
         builder.store(piece, pointer, align=4)
+
+
+def emit_unpack(builder: Any, cells: Any) -> Any:
+    """A cell has the top 16 bits of a float from each half of a vector, so no lane has to move."""
+    floats = []
+    for (piece,) in pieces(builder, cells):
+        count = piece.type.count
+        words = ir.VectorType(INT, count)
+        bits = builder.bitcast(piece, words)
+        first, second = builder.and_(bits, words(TOP_BITS)), builder.shl(bits, words(16))
+        both = builder.shuffle_vector(first, second, _lanes(0, 2 * count))
+        floats.append(builder.bitcast(both, ir.VectorType(FLOAT, 2 * count)))
+    return cgutils.make_anonymous_struct(builder, floats)
+
+
+def emit_pack(builder: Any, row: Any) -> Any:
+    """The inverse of `emit_unpack`, rounding to the nearest."""
+    cells = []
+    for (piece,) in pieces(builder, row):
+        count = piece.type.count // 2
+        words, wide = ir.VectorType(INT, count), ir.VectorType(INT, 2 * count)
+        bits = builder.add(builder.bitcast(piece, wide), wide(1 << 15))
+        first = builder.shuffle_vector(bits, bits, _lanes(0, count))
+        second = builder.shuffle_vector(bits, bits, _lanes(count, count))
+        both = builder.or_(builder.and_(first, words(TOP_BITS)), builder.lshr(second, words(16)))
+        cells.append(builder.bitcast(both, ir.VectorType(FLOAT, count)))
+    return cgutils.make_anonymous_struct(builder, cells)
+
+
+def _lanes(first: int, count: int) -> Any:
+    return ir.VectorType(INT, count)(list(range(first, first + count)))
 
 
 def spread(builder: Any, value: Any, vector: Any) -> Any:
