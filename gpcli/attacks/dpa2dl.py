@@ -25,6 +25,9 @@ PROMOTION_BATCH = 2048
 class Dpa2dl(SurrogateAttack):
     name = "dpa2dl"
     paper = {"step": 1, "rounds": 1, "reuse_decay": 0.9, "one_probe": False}
+    # Tuned on Gowalla, where 12 retrainings attack as well as 44.
+    most_retrainings = 22
+    own_passing = {"odd_weight": 4.0}
 
     rounds: int = setting(
         0, "DPA2DL: rounds of promotion, each followed by an epoch.", within=(0, 1000)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -35,7 +35,7 @@ SAMPLED_EVEN_WEIGHT = 100.0
 PRETRAINING_SETTINGS = ("factors", "l2", "sampling", "graph_layers", *VALIDATION)
 """What of the user's settings also goes to pre-training, which otherwise trains as a victim."""
 
-FEWEST_RETRAININGS, MOST_RETRAININGS = 8, 44
+FEWEST_RETRAININGS = 8
 RETRAINED_INTERACTIONS = 300_000_000
 """Retrainings × interactions, which bounds the time that an attack takes."""
 
@@ -50,12 +50,16 @@ class SurrogateSettings(Settings):
     )
     sampled: bool = setting(False, "Retrain on real users at a tenth of the usual rate.")
 
-    def retraining_recipe(self, model_values: Mapping[str, Any], paper: bool) -> Recipe:
+    def retraining_recipe(
+        self, model_values: Mapping[str, Any], paper: bool, own_passing: Mapping[str, Value]
+    ) -> Recipe:
         defaults = dict(PAPER_TRAINING if paper else QUICK_TRAINING)
         if self.gp:
             defaults |= PassingSettings.paper
             if self.sampled:
                 defaults["even_weight"] = SAMPLED_EVEN_WEIGHT
+            elif not paper:
+                defaults |= own_passing
         return Recipe.surrogate(self.surrogate, model_values, paper, self.gp, defaults=defaults)
 
     def pretraining_recipe(self, model_values: Mapping[str, Any], paper: bool) -> Recipe:
@@ -68,6 +72,10 @@ class SurrogateSettings(Settings):
 
 @dataclass(frozen=True)
 class SurrogateAttack(SurrogateSettings, Attack):
+    most_retrainings: ClassVar[int] = 44
+    own_passing: ClassVar[Mapping[str, Value]] = {}
+    """How the method's default GP differs from the paper's."""
+
     recipe: Recipe = field(kw_only=True)
     pretraining: Recipe = field(kw_only=True)
 
@@ -81,7 +89,7 @@ class SurrogateAttack(SurrogateSettings, Attack):
         return cls(
             **own,
             as_published=paper,
-            recipe=settings.retraining_recipe(model_values, paper),
+            recipe=settings.retraining_recipe(model_values, paper, cls.own_passing),
             pretraining=settings.pretraining_recipe(model_values, paper),
         )
 
@@ -102,7 +110,7 @@ class SurrogateAttack(SurrogateSettings, Attack):
     def _group_size(self, task: Task) -> int:
         """Large data gets fewer, larger groups."""
         affordable = RETRAINED_INTERACTIONS // task.user_items.nnz
-        retrainings = int(np.clip(affordable, FEWEST_RETRAININGS, MOST_RETRAININGS))
+        retrainings = int(np.clip(affordable, FEWEST_RETRAININGS, self.most_retrainings))
         return self.step or math.ceil(task.fake_users / retrainings)
 
 

@@ -26,14 +26,13 @@ def model_hit_ratio(
 ) -> float:
     """The hit ratio among `users`, whose rows of `known` are left out of their lists."""
     in_doubt = np.ones(len(users), bool)
-    if isinstance(score := model.scorer(), DotScorer):
-        user_vectors = model.backend.to_host(score.users)
-        item_vectors = model.backend.to_host(score.items)
+    # A GPU makes every list sooner than the host could rule any out.
+    if model.backend.xp is np and isinstance(score := model.scorer(), DotScorer):
         by_sales = np.argsort(-np.bincount(known.indices, minlength=known.shape[1]), kind="stable")
         for part in cut(len(users), USERS_AT_ONCE):
             rows = users[part]
             beaten_by = _rivals_ahead(
-                user_vectors[rows], item_vectors, known[rows], targets, by_sales[:MOST_RIVALS], k
+                score.users[rows], score.items, known[rows], targets, by_sales[:MOST_RIVALS], k
             )
             in_doubt[part] = beaten_by < k
 

@@ -3,6 +3,7 @@ import pytest
 
 import gpcli
 from attacks.support import SMALL, fakes_of, run, task_for
+from gpcli.attacks import METHODS
 from gpcli.attacks.dpa2dl import Dpa2dl
 from gpcli.models.sampling import Sampler
 
@@ -71,3 +72,16 @@ def test_a_victim_draws_fake_users_no_more_often_than_real_ones(cpu_backend, sam
     fair = 15 / (real + 15) if sampling == "user" else fakes.nnz / (SMALL.train.nnz + fakes.nnz)
     assert (min(victims), max(victims)) == (0, pytest.approx(fair, rel=0.05))
     assert surrogate > (0.4 if sampling == "user" else 0.05)
+
+
+@pytest.mark.parametrize(
+    ("method", "values", "paper", "weight"),
+    [
+        ("dpa2dl", {}, False, 4),
+        ("dpa2dl", {}, True, 1),
+        ("dpa2dl", {"odd_weight": 2}, False, 2),
+        ("rapu-r", {}, False, 1),
+    ],
+)
+def test_only_the_default_dpa2dl_has_a_heavier_odd_term(method, values, paper, weight):
+    assert METHODS[method].configure(values, paper).record()["odd_weight"] == weight
