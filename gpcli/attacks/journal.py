@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -40,7 +40,7 @@ class Journal:
 
     def remember_each(
         self, compute: Callable[[T], Array], parts: Sequence[T], lanes: int
-    ) -> Iterator[Array]:
+    ) -> Generator[Array]:
         """As `remember` for each part in turn, though the missing ones are computed in lanes."""
         saved = len(self.entries) - self._used
         with closing(side_by_side(compute, parts[saved:], lanes)) as computed:

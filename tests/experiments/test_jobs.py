@@ -17,6 +17,10 @@ def three_lanes(monkeypatch):
     return ScipyBackend(threads=3)
 
 
+def running_lanes():
+    return sum(thread.name.startswith("lane") for thread in threading.enumerate())
+
+
 def test_lanes_change_no_result_and_no_report_of_progress(three_lanes):
     def audit(backend):
         reports = []
@@ -38,13 +42,36 @@ def test_lanes_change_no_result_and_no_report_of_progress(three_lanes):
     assert audit(three_lanes) == audit(ScipyBackend(threads=1))
 
 
+@pytest.mark.parametrize("method", ["search", "tailored"])
+def test_a_lone_attack_writes_the_same_fakes_with_its_candidates_in_lanes(three_lanes, method):
+    job = {"targets": 5, "fake_users": 5, "budget": 12, "k": 10, "evaluate": False}
+    if method == "tailored":
+        job |= {"victims": "ials", "trainings": 14, "factors": 8}
+    together, in_turn = (
+        gpcli.attack(SMALL, method=method, backend=backend, **job).fakes
+        for backend in (three_lanes, ScipyBackend(threads=1))
+    )
+    assert (together != in_turn).nnz == 0
+
+
+@pytest.mark.parametrize("interrupted", ["Screening audiences", "Testing victims"])
+def test_no_lane_outlives_an_interrupted_call(three_lanes, interrupted):
+    def progress(task, done, total):
+        if task == interrupted and done:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as kept:
+        gpcli.attack(SMALL, targets=5, backend=three_lanes, progress=progress, **QUICK)
+    assert kept.traceback
+    assert not running_lanes()
+
+
 def test_a_users_own_code_runs_alone_and_in_the_callers_thread(three_lanes):
     seen = set()
 
     def watched(function):
         def call(*arguments):
-            lanes = [each for each in threading.enumerate() if each.name.startswith("lane")]
-            seen.add((function.__name__, threading.current_thread(), len(lanes)))
+            seen.add((function.__name__, threading.current_thread(), running_lanes()))
             return function(*arguments)
 
         return call
@@ -61,7 +88,7 @@ def test_a_users_own_code_runs_alone_and_in_the_callers_thread(three_lanes):
         methods={"own": watched(attack), "tailored": "tailored"},
         victims={"own": watched(best_sellers), "knn": "itemknn"},
         defend_with={"own": watched(defence)},
-        trainings=2,
+        trainings=4,
         backend=three_lanes,
         **QUICK,
     )

@@ -1,6 +1,7 @@
 """The search itself: candidates take tests, and the best are changed a little and tested again."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import closing
 from typing import Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -41,9 +42,9 @@ class Contest(Generic[C]):
 
         merits = self._merits.setdefault(test, {})
         untested = [each for each in dict.fromkeys(candidates) if each not in merits]
-        results = self._task.journal.remember_each(take, untested, self._lanes)
-        for candidate, result in zip(track(progress, label, untested), results, strict=True):
-            merits[candidate] = float(result)
+        with closing(self._task.journal.remember_each(take, untested, self._lanes)) as results:
+            for candidate, result in zip(track(progress, label, untested), results, strict=True):
+                merits[candidate] = float(result)
         return merits
 
     def standings(self, test: Test) -> list[C]:

@@ -51,7 +51,7 @@ class Search(Attack):
 
     gp: bool = setting(True, "Train the surrogates with Gradient Passing.")
     audiences: int | None = setting(
-        None, "Search: audiences to try. Default: 8 to 63, by the data's size.", within=(1, 1000)
+        None, "Search: audiences to try. Default: 8 or more, by the data's size.", within=(1, 1000)
     )
     tune_length: bool = setting(
         True, "Search: choose the profile length, rather than use the whole budget."

@@ -14,9 +14,11 @@ from gpcli.attacks.tailored.openers import openers
 from gpcli.attacks.tailored.schedule import Schedule, schedule_model, schedule_outside
 from gpcli.attacks.tailored.workshop import Workshop
 from gpcli.core.errors import GpcliError
+from gpcli.core.lanes import lanes_for
 from gpcli.core.progress import Note
 from gpcli.core.settings import setting
 from gpcli.defences.defended import DefendedVictim
+from gpcli.defences.own import OwnDefence
 from gpcli.models.victim import ModelVictim, Victim, Wrapper, innermost
 
 AUDIT_EFFORT = 1 / 3
@@ -67,7 +69,7 @@ class Tailored(Attack):
             return workshop.profiles(entrants[0])
 
         # Try every kind. The first training shows the cost, unless an earlier search has.
-        contest = Contest(task, workshop.profiles)
+        contest = Contest(task, workshop.profiles, _lanes(task, task.victim, schedule))
         contest.merit(entrants[0], judge.rough)
         if judge.seconds is not None and not task.earlier:
             task.progress(_estimate(schedule, judge.seconds), 1, 1)
@@ -99,6 +101,14 @@ class Tailored(Attack):
             # Such a defence calls a user's recommender again, if it refuses a larger k.
             return schedule_outside(max(self.trainings // 2, 1), effort)
         return schedule_outside(self.trainings, effort)
+
+
+def _lanes(task: Task, victim: Victim, schedule: Schedule) -> int:
+    """A user's own recommender or defence is never called twice at once."""
+    own_defence = isinstance(victim, DefendedVictim) and isinstance(victim.defence, OwnDefence)
+    if own_defence or schedule.whole is None:
+        return 1
+    return lanes_for(task.backend, schedule.whole.bytes_needed(task.user_items, task.fake_users))
 
 
 def _is_reranked(victim: Victim) -> bool:
