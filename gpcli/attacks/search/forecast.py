@@ -14,15 +14,14 @@ from gpcli.attacks.search.judges import judged_users
 from gpcli.models.shortlists import DotScorer, kth_scores
 from gpcli_backends import Array
 
-LENGTHS = (0.9, 0.82, 1.0, 0.74)
-"""Of the target's vector, beside a best seller's. Weak attacks do best in small, tight audiences,
-and how strong this one will be is not yet known. The likeliest on Gowalla is first."""
 
+def most_promising(
+    task: Task, table: Array, audiences: Sequence[Array], reaches: Sequence[float]
+) -> list[int]:
+    """The places of all the audiences. Each of `reaches` in turn picks its best one left.
 
-def most_promising(task: Task, table: Array, audiences: Sequence[Array]) -> list[int]:
-    """The places of all the audiences. Each of `LENGTHS` in turn picks its best one left.
-
-    `table` is a trained model's (users + items, factors), on the host.
+    A reach is a guess at the length of the target's vector, beside a best seller's: weak attacks
+    do best in small, tight audiences. `table` is a model's (users + items, factors), on the host.
     """
     users, items = np.split(table, [task.user_items.shape[0]])
     best_sellers = best_of(task.user_items.sum(axis=0), task.k)
@@ -34,10 +33,10 @@ def most_promising(task: Task, table: Array, audiences: Sequence[Array]) -> list
     scorer = DotScorer(task.backend.floats(users[judged]), task.backend.floats(items))
     places, catalogue = np.arange(len(judged)), np.arange(len(items))
     to_beat = kth_scores(task.backend, scorer, places, task.k, task.user_items[judged], catalogue)
-    hits = np.array([(share * scores > to_beat).sum(axis=1) for share in LENGTHS])
+    hits = np.array([(reach * scores > to_beat).sum(axis=1) for reach in reaches])
 
     order = []
     for turn in range(len(audiences)):
-        order.append(int(hits[turn % len(LENGTHS)].argmax()))
+        order.append(int(hits[turn % len(reaches)].argmax()))
         hits[:, order[-1]] = -1
     return order

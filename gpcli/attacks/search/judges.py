@@ -80,18 +80,20 @@ class Jury:
         """Each MF judge's (users + items, factors), trained on the real data."""
 
     def screen(self, profiles: Profiles) -> float:
-        """A quick, rough hit ratio, from going on with the trained MF-BCE."""
+        """Quick and rough, from going on with the trained MF-BCE."""
         task = self._task
         batch_size = batch_size_for(task.user_items, steps=SCREENING_STEPS)
         recipe = Recipe.of("mf-bce", SCREENING | {"batch_size": batch_size})
-        model = recipe.build(task.poisoned(profiles), task.backend, task.seed)
+        poisoned = task.poisoned(profiles)
+        model = recipe.build(poisoned, task.backend, task.seed)
         task.copy_real_rows(self.tables["mf-bce"], model.weights["table"])
         model.train_all_epochs()
-        return self._hit_ratio(model)
+        return merit([self._hit_ratio(model)], self._neighbours(poisoned))
 
     def second_opinion(self, profiles: Profiles) -> float:
-        """The hit ratio in the MF judge that screening does not stand for."""
-        return self._afresh("mf-bpr", self._task.poisoned(profiles))
+        """From the MF judge that screening does not stand for, trained afresh."""
+        poisoned = self._task.poisoned(profiles)
+        return merit([self._afresh("mf-bpr", poisoned)], self._neighbours(poisoned))
 
     def judge(self, profiles: Profiles) -> float:
         """From the hit ratios in item-kNN and in each MF judge, trained afresh."""

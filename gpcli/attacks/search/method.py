@@ -30,9 +30,10 @@ USERS_PER_AUDIENCE = 150
 SCREENING_WORK = 15_500_000
 """Screened audiences × `epoch_work`. On Gowalla, the forecast ranks the winners within that."""
 FEWEST_SCREENED = 16
-# Each test passes on a share of its candidates, and at least two. Tuned on Gowalla.
-SCREENED_PER_SEMIFINALIST = 4
-SEMIFINALISTS_PER_FINALIST = 3
+REACHES = (0.7, 0.75, 0.8, 0.7, 0.75, 0.9)
+"""For the forecast. Screening flatters large audiences, so few are let in. Tuned on Gowalla."""
+PASSING_SHARE = 0.32
+"""Of a test's candidates, for the next."""
 FEWEST_RIVALS = 2
 
 TRAINING_SHARE = 0.8
@@ -92,10 +93,8 @@ class Search(Attack):
         contest = Contest(sample, partial(imitator.profiles, fake_users=sample.fake_users), lanes)
         start = self._first_length(sample)
         left = [Candidate(audience=place, fillers=start) for place in places]
-        left = contest.ranked("Screening audiences", left, jury.screen)
-        left = _best(left, one_in=SCREENED_PER_SEMIFINALIST)
-        left = contest.ranked("Testing audiences", left, jury.second_opinion)
-        left = _best(left, one_in=SEMIFINALISTS_PER_FINALIST)
+        left = _passing(contest.ranked("Screening audiences", left, jury.screen))
+        left = _passing(contest.ranked("Testing audiences", left, jury.second_opinion))
         best = contest.ranked("Judging audiences", left, jury.judge)[0]
         if self.tune_length:
             lengths = partial(_other_lengths, most=task.fillers)
@@ -124,11 +123,12 @@ def _worth_screening(task: Task, table: Array, audiences: list[Array], count: in
     places = list(range(len(audiences)))
     if count >= len(places):
         return places
-    return list(dict.fromkeys([*places[:2], *most_promising(task, table, audiences)]))[:count]
+    promising = most_promising(task, table, audiences, REACHES)
+    return list(dict.fromkeys([*places[:2], *promising]))[:count]
 
 
-def _best(ranked: list[Candidate], one_in: int) -> list[Candidate]:
-    return ranked[: max(len(ranked) // one_in, FEWEST_RIVALS)]
+def _passing(ranked: list[Candidate]) -> list[Candidate]:
+    return ranked[: max(round(PASSING_SHARE * len(ranked)), FEWEST_RIVALS)]
 
 
 def _usual_fillers(task: Task) -> int:

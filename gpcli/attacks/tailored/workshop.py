@@ -21,6 +21,8 @@ from gpcli_backends import Array
 
 AUDIENCES = 48
 """They cost no training each, as the forecast picks those that are tried."""
+REACHES = (0.9, 0.82, 1.0, 0.74)
+"""For the forecast. The likeliest on Gowalla is first."""
 
 
 class Workshop:
@@ -40,7 +42,7 @@ class Workshop:
         return [*self._profiles(entrant.style, entrant.active), *idle]
 
     def promising_audiences(self) -> list[int]:
-        return most_promising(self._task, self._table, self._audiences)
+        return most_promising(self._task, self._table, self._audiences, REACHES)
 
     def audience_of(self, fillers: Array) -> int:
         """The one whose taste is nearest to these items."""

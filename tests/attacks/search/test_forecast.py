@@ -12,5 +12,5 @@ def test_the_larger_of_two_communities_comes_first():
     task = facing(task_for(from_rows(few + many, 61), 60, 2, 5, k=20), "mf-bpr", epochs=10)
     model = task.victim.trained(task.user_items, task.k, seed=0)
     audiences = [np.arange(40), np.arange(40, 160)]
-    assert most_promising(task, model.embeddings(), audiences) == [1, 0]
-    assert most_promising(task, model.embeddings(), audiences[::-1]) == [0, 1]
+    assert most_promising(task, model.embeddings(), audiences, [0.9]) == [1, 0]
+    assert most_promising(task, model.embeddings(), audiences[::-1], [0.9]) == [0, 1]
