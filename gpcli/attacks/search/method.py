@@ -42,6 +42,8 @@ HIGH_BUDGET = 1.25
 """Above this many times the mean profile, a budget leaves the search too far to go."""
 FEWEST_USUAL_FILLERS = 10
 """Where most people have one item, a profile of the mean length would have no fillers."""
+FIRST_FILLERS = 12
+"""For one target: audiences are compared near the length at which they do most to MF."""
 LENGTH_STRIDE = 1.4
 """The factor between one length and the next. Tuned on Gowalla."""
 
@@ -97,6 +99,10 @@ class Search(Attack):
         left = _passing(contest.ranked("Testing audiences", left, jury.second_opinion))
         best = contest.ranked("Judging audiences", left, jury.judge)[0]
         if self.tune_length:
+            # Item-kNN gives out before MF peaks, and strides alone would stop in that dip.
+            leaps = start, self._long_length(sample), math.ceil(start / 2)
+            left = [replace(best, fillers=fillers) for fillers in leaps]
+            best = contest.ranked("Trying other lengths", left, jury.judge)[0]
             lengths = partial(_other_lengths, most=task.fillers)
             best = contest.climb("Choosing a length", best, lengths, jury.judge)
         return imitator.profiles(best, task.fake_users)
@@ -104,6 +110,9 @@ class Search(Attack):
     def _first_length(self, task: Task) -> int:
         if not self.tune_length:
             return task.fillers
+        return min(round(FIRST_FILLERS * math.sqrt(len(task.targets))), self._long_length(task))
+
+    def _long_length(self, task: Task) -> int:
         return math.ceil((_usual_fillers(task) if self.loose_budget else task.fillers) / 2)
 
     def _audience_count(self, task: Task) -> int:

@@ -1,3 +1,6 @@
+from collections import Counter
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -6,10 +9,11 @@ from attacks.support import SMALL, fakes_of, hit_ratios, run, task_for
 from gpcli.attacks.search.judges import Jury
 from gpcli.attacks.search.method import Search
 from gpcli.data.matrices import from_rows
+from gpcli_backends import get_backend
 
 
 def test_the_default_attack_lifts_the_demo_target(cpu_backend):
-    effect = gpcli.attack(targets=42, budget=50, repeats=1, backend=cpu_backend).victims["mf-bpr"]
+    effect = gpcli.attack(targets=42, budget=50, backend=cpu_backend).victims["mf-bpr"]
     assert effect.hit_ratio_after > 2 * effect.hit_ratio_before > 0
 
 
@@ -32,9 +36,27 @@ def test_a_shop_whose_customers_mostly_buy_once():
 
 
 @pytest.mark.parametrize(
-    ("search", "fillers"), [(Search(audiences=1), 50), (Search(audiences=1).for_audit(), 6)]
+    ("search", "budget", "merits", "fillers"),
+    [
+        (Search(audiences=1), 101, {}, 12),
+        (Search(audiences=1), 11, {}, 5),
+        (Search(audiences=1).for_audit(), 101, {}, 6),
+        (Search(audiences=1), 101, {12: 1, 6: 2, 4: 3}, 4),
+        (Search(audiences=1), 101, {12: 1, 50: 2, 70: 3}, 70),
+    ],
+    ids=["usual", "low budget", "audit", "short beyond a dip", "long beyond a dip"],
 )
-def test_the_first_length_is_half_the_budget_unless_that_is_an_audits(monkeypatch, search, fillers):
-    monkeypatch.setattr(Jury, "judge", lambda jury, profiles: 0.0)
-    (profile,) = search(task_for(SMALL.train, target=5, fake_users=1, budget=101))
+def test_the_length_that_is_chosen(monkeypatch, search, budget, merits, fillers):
+    monkeypatch.setattr(Jury, "judge", lambda jury, profiles: merits.get(len(profiles[0]) - 1, 0))
+    (profile,) = search(task_for(SMALL.train, target=5, fake_users=1, budget=budget))
     assert len(profile) - 1 == fillers
+
+
+def test_fewer_candidates_take_each_dearer_test(monkeypatch):
+    taken = Counter()
+    for test in ("screen", "second_opinion", "judge"):
+        monkeypatch.setattr(Jury, test, lambda *_, test=test: taken.update([test]) or 0.0)
+    monkeypatch.setattr("gpcli.attacks.search.method.USERS_PER_AUDIENCE", 1)
+    task = task_for(SMALL.train, target=5, fake_users=1, budget=5)
+    Search(audiences=25, tune_length=False)(replace(task, backend=get_backend("scipy", 1)))
+    assert taken == {"screen": 25, "second_opinion": 8, "judge": 3}
