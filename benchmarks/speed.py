@@ -22,7 +22,7 @@ from pathlib import Path
 
 import click
 import numpy as np
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_array, csr_matrix
 
 import gpcli
 from generate import generate
@@ -34,9 +34,8 @@ cli = click.Group(help=__doc__)
 
 def unsplit(matrix):
     """Nothing is held out, so nothing but training is timed."""
-    return gpcli.Dataset(
-        matrix, matrix[:0], *([str(number) for number in range(size)] for size in matrix.shape)
-    )
+    ids = ([str(number) for number in range(size)] for size in matrix.shape)
+    return gpcli.Dataset(matrix, csr_array(matrix.shape, dtype=matrix.dtype), *ids)
 
 
 def epoch(data, **settings):
@@ -231,7 +230,9 @@ def scaling():
 
 @cli.command()
 @click.option("--method", "methods", multiple=True, default=["search"])
-def large(methods):
+@click.option("--step", type=int, help="For dpa2dl. 12000 times one of its eight retrainings.")
+@click.option("--threads", type=int)
+def large(methods, threads, step):
     with ProcessPoolExecutor(1) as pool:  # So that the generator's memory is not counted.
         data = unsplit(pool.submit(generate, 1_200_000, 98_000, 41_000_000).result())
 
@@ -243,12 +244,13 @@ def large(methods):
         )
 
     machine.header(f"{data.train.nnz:,} interactions", "seconds", "peak GB so far")
-    report("default GP epoch", epoch(data, gp=True))
+    report("default GP epoch", epoch(data, gp=True, threads=threads))
     for method in methods:
-        report(
-            f"{method}, 1% fake users",
-            gpcli.attack(data, targets=range(5), method=method, evaluate=False).attack_seconds,
+        own = {"step": step} if method == "dpa2dl" else {}
+        made = gpcli.attack(
+            data, targets=range(5), method=method, evaluate=False, threads=threads, **own
         )
+        report(f"{method}, 1% fake users", made.attack_seconds)
 
 
 def wide_log(size, long_tail):

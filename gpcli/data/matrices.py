@@ -29,6 +29,12 @@ def to_rows(matrix: csr_array) -> list[list[int]]:
     return [row.tolist() for row in np.split(ones.indices, ones.indptr[1:])[:-1]]
 
 
+def with_columns(matrix: csr_array, columns: Array) -> csr_array:
+    """The same, with an entry for each of these columns in every row."""
+    rows, width = matrix.shape
+    return matrix + csr_array(np.ones((rows, 1), np.float32)) @ from_rows([columns], width)
+
+
 def with_rows_emptied(matrix: csr_array, emptied: Array) -> csr_array:
     """The same shape, less the entries of the rows that `emptied` marks."""
     return binary(matrix * ~emptied[:, None])

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from gpcli.data.matrices import with_columns
 from gpcli.models.base import Model
 from gpcli.models.metrics import hit_ratio, top_k
 from gpcli.models.shortlists import ROUNDING, DotScorer
@@ -38,7 +39,8 @@ def model_hit_ratio(
 
     top = np.full((len(users), min(k, known.shape[1])), -1, np.int32)
     if in_doubt.any():
-        top[in_doubt] = top_k(model, users[in_doubt], k, known)
+        wanted = with_columns(csr_array((in_doubt.sum(), known.shape[1])), targets)
+        top[in_doubt] = top_k(model, users[in_doubt], k, known, wanted=wanted)
     return hit_ratio(top, known[users], targets)
 
 

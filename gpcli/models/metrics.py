@@ -24,7 +24,7 @@ def top_k(
     """Each user's best k items that are not in their row of `excluded`, as the model ranks them.
 
     `wanted` has a row for each of `users`, with the items that the caller will look for. A list
-    that has none of them may then be left empty, which saves most of the work in a wide catalogue.
+    is then right only down to the last of them, which saves most of the work in a wide catalogue.
     """
     rows = np.asarray(users, dtype=np.int32)
     k = min(k, model.user_items.shape[1])

@@ -53,7 +53,8 @@ def shortlists(
 ) -> Iterator[tuple[Array, Array]]:
     """Groups of places in `users`, each with the items that can reach its lists, in rising order.
 
-    `wanted` has a row for each place. A user who can be shown none of those is in no group.
+    `wanted` has a row for each place. The items then reach only as far down a list as its last
+    wanted one, and a user who can be shown none of those is in no group.
     """
     xp = backend.xp
     vectors = scorer.users[xp.asarray(users)]
@@ -65,13 +66,15 @@ def shortlists(
 
     floors = kth_scores(backend, scorer, users, k, excluded, np.sort(farthest_first[: sizes[0]]))
     longest_item = distances.max() + float(xp.linalg.norm(centre))
-    floors -= ROUNDING * lengths * longest_item
+    margins = ROUNDING * lengths * longest_item
+    floors -= margins
+    if wanted is not None:
+        floors = _lowest_wanted(backend, vectors, scorer.items, wanted, floors) - margins
 
     least_distance = (floors - backend.to_host(vectors @ centre)) / lengths
     needed = np.searchsorted(-distances[farthest_first], -least_distance, side="right")
     size_of_user = sizes[np.searchsorted(sizes, needed)]
-    if wanted is not None:
-        size_of_user[_best_wanted(backend, vectors, scorer.items, wanted) < floors] = 0
+    size_of_user[floors == np.inf] = 0
 
     for size in sizes:
         if len(places := np.flatnonzero(size_of_user == size)):
@@ -111,8 +114,10 @@ def kth_scores(
     return np.concatenate(list(backend.map_blocks(block, len(users), len(items))), dtype=np.float64)
 
 
-def _best_wanted(backend: Backend, users: Array, items: Array, wanted: csr_array) -> Array:
-    """(users,): each one's best score in their row of `wanted`, or −∞. Both are (rows, d)."""
+def _lowest_wanted(
+    backend: Backend, users: Array, items: Array, wanted: csr_array, floors: Array
+) -> Array:
+    """(users,): each one's lowest score in their row of `wanted` that reaches their floor, or ∞."""
     xp = backend.xp
     pairs = wanted.tocoo()
 
@@ -120,7 +125,8 @@ def _best_wanted(backend: Backend, users: Array, items: Array, wanted: csr_array
         left, right = users[xp.asarray(pairs.row[part])], items[xp.asarray(pairs.col[part])]
         return part, backend.to_host(xp.einsum("ij,ij->i", left, right))
 
-    best = np.full(len(users), -np.inf)
+    lowest = np.full(len(users), np.inf)
     for part, scores in backend.map_blocks(block, pairs.nnz, items.shape[1]):
-        np.maximum.at(best, pairs.row[part], scores.astype(np.float64))
-    return best
+        rows = pairs.row[part]
+        np.minimum.at(lowest, rows, np.where(scores >= floors[rows], scores.astype(float), np.inf))
+    return lowest

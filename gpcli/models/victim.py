@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from gpcli.core.run import Run
 from gpcli.core.seeds import fingerprint
 from gpcli.data import Dataset
-from gpcli.data.matrices import from_rows
+from gpcli.data.matrices import with_columns
 from gpcli.models.base import Model
 from gpcli.models.exposure import model_hit_ratio
 from gpcli.models.fitting import fit
@@ -41,7 +41,7 @@ class Victim(ABC):
         """Its settings, for a result to carry."""
 
     def looking_for(self, targets: Array) -> "Victim":
-        """One that may leave a list empty if it has neither a target nor a held-out item."""
+        """One whose lists need be right only down to their last target or held-out item."""
         return self
 
     def digest(self) -> str:
@@ -64,7 +64,7 @@ class ModelVictim(Victim):
         model = self.trained(user_items, k, seed, real)
         wanted = None
         if real and self.targets is not None:
-            wanted = _with_columns(real.held_out, self.targets)
+            wanted = with_columns(real.held_out, self.targets)
         return top_k(model, np.arange(known.shape[0]), k, known, self.run.progress, wanted)
 
     def hit_ratio(
@@ -85,12 +85,6 @@ class ModelVictim(Victim):
 
     def record(self) -> dict[str, Any]:
         return self.recipe.record()
-
-
-def _with_columns(matrix: csr_array, columns: Array) -> csr_array:
-    """The same, with an entry for each of these columns in every row."""
-    rows, width = matrix.shape
-    return matrix + csr_array(np.ones((rows, 1), np.float32)) @ from_rows([columns], width)
 
 
 @runtime_checkable

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from attacks.support import SMALL
-from gpcli.models import MODELS, exposure
+from gpcli.models import MODELS, exposure, shortlists
 from gpcli.models.exposure import model_hit_ratio
 from gpcli.models.metrics import hit_ratio, top_k
 from gpcli.models.recipe import Recipe
@@ -18,6 +18,12 @@ def several_blocks(monkeypatch):
     monkeypatch.setattr(exposure, "RIVALS_AT_ONCE", 16)
     monkeypatch.setattr(exposure, "MOST_RIVALS", 100)
     monkeypatch.setattr(exposure, "USERS_AT_ONCE", 64)
+
+
+@pytest.fixture(autouse=True, params=[0, shortlists.WIDE], ids=["wide", "narrow"])
+def either_catalogue(monkeypatch, request):
+    monkeypatch.setattr(shortlists, "WIDE", request.param)
+    monkeypatch.setattr(shortlists, "FEWEST_USERS", 0)
 
 
 def trained(name):
@@ -55,9 +61,9 @@ def test_ties_are_settled_as_in_the_lists(levels):
 def test_few_users_get_lists_for_a_target_from_the_tail(monkeypatch):
     listed = []
 
-    def counting(model, users, *rest):
+    def counting(model, users, *rest, **keywords):
         listed.extend(users)
-        return top_k(model, users, *rest)
+        return top_k(model, users, *rest, **keywords)
 
     monkeypatch.setattr(exposure, "top_k", counting)
     assert model_hit_ratio(trained("ials"), USERS, 10, TRAIN, BY_SALES[[40]]) > 0

@@ -89,8 +89,18 @@ def test_only_lists_without_a_wanted_item_are_left_empty(backend):
     made = top[:, 0] >= 0
     assert made[::4].all()
     assert made.sum() < USERS / 2
-    np.testing.assert_array_equal(top[made], whole[made])
+    np.testing.assert_array_equal(top[::4], whole[::4])
     assert recall_and_ndcg(top, wanted) == recall_and_ndcg(whole, wanted)
+
+
+@pytest.mark.parametrize("place", [0, 2, 9])
+def test_a_list_is_right_down_to_its_wanted_item_and_a_high_one_costs_less(cpu_backend, place):
+    model = long_tailed(cpu_backend)
+    whole = top_k(model, EVERYONE, 10, model.user_items)
+    wanted = from_rows(whole[:, [place]], ITEMS)
+    top = shortlisted(model, EVERYONE, 10, model.user_items, wanted=wanted)
+    np.testing.assert_array_equal(top[:, : place + 1], whole[:, : place + 1])
+    assert cells_scored(model, 10, wanted) < cells_scored(model, 10)
 
 
 def test_progress_ends_though_nobody_needs_a_list(cpu_backend):
