@@ -3,6 +3,7 @@
 Arrays are C-contiguous and stay on the backend's device. No kernel makes the host wait.
 """
 
+import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
@@ -13,6 +14,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from gpcli_backends.graph import Graph
+from gpcli_backends.host import usable_cores
 
 Array: TypeAlias = Any
 """A NumPy or CuPy array."""
@@ -79,7 +81,12 @@ class Backend(ABC):
     name: str
     xp: Any
     dtype: Any = np.float32
-    threads = 1
+
+    def __init__(self, threads: int | None = None) -> None:
+        self.threads = min(threads or usable_cores(), os.cpu_count() or 1)
+        """For work on the host."""
+        self.lanes = self.threads
+        """How many jobs are worth running side by side."""
 
     @abstractmethod
     def to_host(self, array: Array) -> Array: ...

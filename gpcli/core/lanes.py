@@ -34,9 +34,9 @@ _lane = _Lane()
 
 
 def lanes_for(backend: Backend, bytes_each: float) -> int:
-    """How many parts may run at once. A GPU's backend has one thread, and so one lane."""
+    """How many parts may run at once."""
     fitting = int(MEMORY_SHARE * backend.free_memory() / max(bytes_each, 1))
-    return max(min(backend.threads, fitting), 1)
+    return max(min(backend.lanes, fitting), 1)
 
 
 def side_by_side(work: Callable[[T], R], parts: Sequence[T], lanes: int) -> Generator[R]:

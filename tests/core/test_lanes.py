@@ -57,7 +57,7 @@ def test_a_lane_opens_no_lanes_of_its_own():
 
 @pytest.mark.parametrize(("need", "lanes"), [(1, 8), (80, 3), (900, 1), (math.inf, 1)])
 def test_lanes_fit_in_a_quarter_of_the_memory(need, lanes):
-    assert lanes_for(SimpleNamespace(threads=8, free_memory=lambda: 1000), need) == lanes
+    assert lanes_for(SimpleNamespace(lanes=8, free_memory=lambda: 1000), need) == lanes
 
 
 def test_lanes_share_the_cores_and_the_last_gets_them_all(monkeypatch):

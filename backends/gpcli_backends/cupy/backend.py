@@ -27,6 +27,8 @@ class CupyBackend(Backend):
     xp = cp
 
     def __init__(self, threads: int | None = None) -> None:
+        super().__init__(threads)
+        self.lanes = 1
         self._kernels = load_kernels()
         with needs("Update the NVIDIA driver and CuPy"):
             self._try_a_product()

@@ -1,6 +1,5 @@
 """The reference kernels. Work is cut into blocks that do not depend on the number of threads."""
 
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 
 from gpcli_backends.base import Array, Backend, Sparse, T, cut
-from gpcli_backends.host import CACHE_LINE_BYTES, available_memory, usable_cores
+from gpcli_backends.host import CACHE_LINE_BYTES, available_memory
 from gpcli_backends.scipy import ranking, sampling
 from gpcli_backends.scipy.plan import Plan
 from gpcli_backends.scipy.pool import Pool
@@ -26,7 +25,7 @@ class ScipyBackend(Backend):
     xp = np
 
     def __init__(self, threads: int | None = None, dtype: Any = np.float32) -> None:
-        self.threads = min(threads or usable_cores(), os.cpu_count() or 1)
+        super().__init__(threads)
         self.dtype = dtype
         self._pool = Pool(self.threads)
 
