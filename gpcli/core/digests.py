@@ -19,6 +19,8 @@ CODE_AND_SETTINGS = {
 }
 LONGEST_SOURCE = 1 << 20
 """Bytes. A larger file is no script, and its size and time stand for its content."""
+STEADY_MARSHAL = 2
+"""The last version of that format whose bytes do not vary with reference counts."""
 
 
 def unrepeatable() -> str:
@@ -91,17 +93,31 @@ def _reachable(value: Any, seen: dict[int, Any]) -> Iterator[object]:
         inner = [value.__func__, value.__self__]
     elif inspect.isfunction(value) and not _is_library_code(value):
         yield _source_file(value)
-        yield marshal.dumps(value.__code__, 2)  # Later versions vary with reference counts.
+        yield marshal.dumps(_without_slices(value.__code__), STEADY_MARSHAL)
         read = inspect.getclosurevars(value)
         named = sorted({**read.globals, **read.nonlocals}.items())
         inner = [value.__defaults__, value.__kwdefaults__, *(each for _, each in named)]
     else:
         yield value
         kind = value if isinstance(value, type) else type(value)
-        inner = [each for each in vars(kind).values() if inspect.isfunction(each)]
-        inner = inner if is_users(file_of(inspect.getmodule(kind))) else []
+        inner = _methods(kind) if is_users(file_of(inspect.getmodule(kind))) else []
     for each in inner:
         yield from _reachable(each, seen)
+
+
+def _methods(kind: type) -> list[Callable[..., Any]]:
+    """Python keeps a class's annotations in a function too, which is no part of its work."""
+    functions = (each for each in vars(kind).values() if inspect.isfunction(each))
+    return [each for each in functions if each.__name__ != "__annotate__"]
+
+
+def _without_slices(constant: Any) -> Any:
+    """Code holds the `1:` of `x[1:]` as a constant, which `STEADY_MARSHAL` cannot write."""
+    if inspect.iscode(constant):
+        return constant.replace(co_consts=_without_slices(constant.co_consts))
+    if isinstance(constant, tuple):
+        return tuple(map(_without_slices, constant))
+    return repr(constant) if isinstance(constant, slice) else constant
 
 
 def _is_library_code(function: Callable[..., Any]) -> bool:

@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import dataclass
 from functools import partial
 
 import pytest
@@ -14,6 +15,24 @@ def scaled(value, factor=1):
 
 def scaler(factor):
     return lambda value: value * factor
+
+
+@dataclass
+class Scaler:
+    factor: int
+
+    def __call__(self, value: int) -> int:
+        return value * self.factor
+
+
+def test_a_digest_follows_an_annotated_object():
+    assert function_digest(Scaler(2)) == function_digest(Scaler(2)) != function_digest(Scaler(3))
+
+
+@pytest.mark.parametrize("body", ["x[:{}]", "x[:{}, 0]", "lambda: x[:{}]"])
+def test_a_digest_follows_a_slice(body):
+    first, same, other = (eval(f"lambda x: {body.format(stop)}") for stop in (2, 2, 3))
+    assert function_digest(first) == function_digest(same) != function_digest(other)
 
 
 def test_a_digest_follows_the_values_that_a_function_reads():
