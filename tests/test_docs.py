@@ -70,7 +70,7 @@ def test_links(page):
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
 def test_examples_assert_their_results(example):
-    if "import torch" in example.read_text():
-        pytest.importorskip("torch")
+    for library in re.findall(r"^(?:import|from) (torch|implicit)", example.read_text(), re.M):
+        pytest.importorskip(library)
     assert re.search(r"^ *assert ", example.read_text(), re.MULTILINE)
     runpy.run_path(str(example), run_name="__main__")

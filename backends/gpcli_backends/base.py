@@ -8,7 +8,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -16,9 +16,8 @@ from scipy.sparse import csr_array
 from gpcli_backends.graph import Graph
 from gpcli_backends.host import usable_cores
 
-Array: TypeAlias = Any
+type Array = Any
 """A NumPy or CuPy array."""
-T = TypeVar("T")
 
 # SplitMix64, the hash behind `Backend.sample`.
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -96,7 +95,7 @@ class Backend(ABC):
         """Bytes that a new job may use."""
 
     @abstractmethod
-    def map_blocks(self, work: Callable[[slice], T], rows: int, columns: int) -> Iterable[T]:
+    def map_blocks[T](self, work: Callable[[slice], T], rows: int, columns: int) -> Iterable[T]:
         """The results, in order, of a rows × columns job cut into row blocks that fit in memory."""
 
     def clock(self) -> float:

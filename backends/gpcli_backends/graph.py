@@ -1,7 +1,7 @@
 """The normalised user-item graph, users first, and sums of its powers."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 if TYPE_CHECKING:
     from gpcli_backends.base import Backend
 
-Edges: TypeAlias = Any
+type Edges = Any
 """All of a graph's edges or some of them, in the backend's own layout."""
-Chain: TypeAlias = tuple[Edges, Mapping[int, float]]
+type Chain = tuple[Edges, Mapping[int, float]]
 """Edges, and the weight of each power of their matrix."""
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeAlias, Unpack
+from typing import Any, Unpack
 
 from gpcli import __version__
 from gpcli.attacks import METHODS
@@ -36,8 +36,8 @@ from gpcli.experiments.planning import Defences, Victims, plan_experiment
 from gpcli.experiments.targets import check_measurable, draw_targets, given_targets, ids_of
 from gpcli_backends import Array, Backend
 
-MethodChoice: TypeAlias = str | Method
-Methods: TypeAlias = MethodChoice | Iterable[MethodChoice] | Mapping[str, MethodChoice]
+type MethodChoice = str | Method
+type Methods = MethodChoice | Iterable[MethodChoice] | Mapping[str, MethodChoice]
 
 DEFAULT_METHODS = ("tailored", "search")
 DEFAULT_VICTIMS = ("mf-bpr", "mf-bce", "lightgcn", "itemknn", "ials")

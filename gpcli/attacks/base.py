@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self, TypeAlias, TypeVar, cast
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -18,8 +18,7 @@ from gpcli.models.recipe import Recipe
 from gpcli.models.victim import Victim
 from gpcli_backends import Array, Backend
 
-T = TypeVar("T")
-Profiles: TypeAlias = Sequence[Array]
+type Profiles = Sequence[Array]
 """The item numbers of each fake user."""
 OWN_HELD_OUT = 0.1
 
@@ -51,7 +50,7 @@ class Task:
     def random(self, *labels: int | str) -> np.random.Generator:
         return np.random.default_rng(derive(self.seed, *labels))
 
-    def once(self, compute: Callable[[], T], *labels: object) -> T:
+    def once[T](self, compute: Callable[[], T], *labels: object) -> T:
         """For what the data, the seed, k and the labels decide. Other targets then get it free."""
         name = fingerprint(self.user_items, self.seed, self.k, *labels)
         if name not in self.learnt:
@@ -96,7 +95,7 @@ class Task:
         poisoned[-items:] = clean[real:]
 
 
-Method: TypeAlias = Callable[[Task], Profiles]
+type Method = Callable[[Task], Profiles]
 
 
 @dataclass(frozen=True)

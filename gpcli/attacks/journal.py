@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from gpcli.core.files import Output
 from gpcli.core.lanes import side_by_side
 from gpcli_backends import Array
 
-T = TypeVar("T")
 SECONDS_BETWEEN_SAVES = 2.0
 
 
@@ -38,7 +37,7 @@ class Journal:
         self._used += 1
         return self.entries[self._used - 1]
 
-    def remember_each(
+    def remember_each[T](
         self, compute: Callable[[T], Array], parts: Sequence[T], lanes: int
     ) -> Generator[Array]:
         """As `remember` for each part in turn, though the missing ones are computed in lanes."""

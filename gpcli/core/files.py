@@ -6,7 +6,7 @@ import os
 import shutil
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -187,6 +187,8 @@ def _check_writable(path: Path) -> None:
     parent = path if path.is_dir() else _real(path).parent
     if not parent.is_dir():
         raise GpcliError(f"Cannot write {path}: there is no folder {parent}. Create it first.")
+    with suppress(FileNotFoundError):
+        path.stat()  # `exists` hides a name that is too long, or a link that loops.
     probe = _temporary(parent / "gpcli")  # Permission bits miss read-only mounts and quotas.
     probe.touch(exist_ok=False)
     probe.unlink()

@@ -10,15 +10,12 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from queue import SimpleQueue
-from typing import TypeAlias, TypeVar
 
 from gpcli.core.progress import Progress
 from gpcli_backends import Backend
 from gpcli_backends.load import gauge
 
-T = TypeVar("T")
-R = TypeVar("R")
-Reports: TypeAlias = SimpleQueue[Callable[[], None] | None]
+type Reports = SimpleQueue[Callable[[], None] | None]
 """Calls for the caller's thread to make. None ends them."""
 
 MEMORY_SHARE = 1 / 4
@@ -39,7 +36,7 @@ def lanes_for(backend: Backend, bytes_each: float) -> int:
     return max(min(backend.lanes, fitting), 1)
 
 
-def side_by_side(work: Callable[[T], R], parts: Sequence[T], lanes: int) -> Generator[R]:
+def side_by_side[T, R](work: Callable[[T], R], parts: Sequence[T], lanes: int) -> Generator[R]:
     """As `map`. Within a lane the cores are taken, so there the parts run in turn."""
     if min(lanes, len(parts)) < 2 or _lane.reports is not None:
         yield from map(work, parts)

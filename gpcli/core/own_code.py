@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module, invalidate_caches
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
@@ -60,8 +61,9 @@ class NamedFunction:
     def _load(self) -> ModuleType:
         if not self.place.endswith(".py"):
             return import_module(self.place)
-        module = ModuleType(f"own_{fingerprint(self.place)}")
-        module.__file__ = self.place
+        spec = spec_from_file_location(f"own_{fingerprint(self.place)}", self.place)
+        assert spec
+        module = module_from_spec(spec)
         sys.modules[module.__name__] = module
         exec(compile(Path(self.place).read_bytes(), self.place, "exec"), vars(module))
         return module

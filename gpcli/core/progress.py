@@ -1,10 +1,8 @@
 """How the library reports progress."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeAlias, TypeVar
 
-T = TypeVar("T")
-Progress: TypeAlias = Callable[[str, float, float], None]
+type Progress = Callable[[str, float, float], None]
 """Called with a task's name, how much is done, and its total, at which the task ends."""
 
 
@@ -16,7 +14,7 @@ def silent(task: str, done: float, total: float) -> None:
     """Report nothing."""
 
 
-def track(progress: Progress, task: str, parts: Sequence[T]) -> Iterator[T]:
+def track[T](progress: Progress, task: str, parts: Sequence[T]) -> Iterator[T]:
     for done, part in enumerate(parts):
         progress(task, done, len(parts))
         yield part

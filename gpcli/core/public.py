@@ -5,20 +5,17 @@ import os
 from collections.abc import Callable, Mapping
 from functools import wraps
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar, get_args
+from typing import Any, get_args
 
 from gpcli.core.device import one_blas_thread
 from gpcli.core.errors import GpcliError
 from gpcli.core.progress import Progress
 from gpcli.core.settings import as_declared, suggestion
 
-P = ParamSpec("P")
-T = TypeVar("T")
-
 PLAIN_TYPES = (bool, int, float, str, int | None, float | None, str | None)
 
 
-def public(function: Callable[P, T]) -> Callable[P, T]:
+def public[**P, T](function: Callable[P, T]) -> Callable[P, T]:
     """Makes a mistaken call a `GpcliError` before any work, and gives BLAS one thread."""
     signature = inspect.signature(function)
     declared = _declared_types(signature)

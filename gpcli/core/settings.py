@@ -5,12 +5,11 @@ from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from functools import cache
 from numbers import Integral, Real
-from typing import Any, Self, TypeAlias, TypeVar, get_args
+from typing import Any, Self, get_args
 
 from gpcli.core.errors import GpcliError
 
-T = TypeVar("T")
-Value: TypeAlias = float | str | bool | None
+type Value = float | str | bool | None
 
 KIND_NAMES = {bool: "True or False", int: "a whole number", float: "a number", str: "text"}
 
@@ -33,7 +32,7 @@ class Rule:
                 raise GpcliError(f"{flag(name)} must be from {low:,} to {high:,}, not {value}.")
 
 
-def setting(
+def setting[T](
     default: T,
     help: str,
     *,
@@ -134,7 +133,7 @@ def suggestion(name: object, known: Iterable[str]) -> str:
     return "".join(f" Did you mean {near}?" for near in get_close_matches(str(name), known, 1))
 
 
-def look_up(table: Mapping[str, T], name: str, kind: str) -> T:
+def look_up[T](table: Mapping[str, T], name: str, kind: str) -> T:
     if not isinstance(name, str) or name not in table:
         hint = suggestion(name, table)
         raise GpcliError(f"There is no {kind} {name!r:.80}.{hint} Choose from {', '.join(table)}.")

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from heapq import nsmallest
 from itertools import count, islice
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from gpcli.core.errors import GpcliError
 from gpcli.core.settings import listed
 
-Id: TypeAlias = str | int | np.integer[Any]
-Ids: TypeAlias = Id | Iterable[Id]
+type Id = str | int | np.integer[Any]
+type Ids = Id | Iterable[Id]
 MAX_ID = 1000
 """Characters."""
 SUGGESTIONS = 3

@@ -39,5 +39,5 @@ def caps(user_items: csr_array, new: Array) -> Array:
     """The most interactions that each item may gain from new accounts. Only old ones decide it."""
     holders = np.bincount(user_items[~new].indices, minlength=user_items.shape[1])
     # Items that only new accounts have are left out, or adding some would move the mean.
-    mean_holders = holders.sum() / max(np.count_nonzero(holders), 1)
+    mean_holders = holders.sum() / max(int(np.count_nonzero(holders)), 1)
     return np.ceil(HOLDER_SHARE * holders + LAUNCH_ROOM * mean_holders).astype(int)

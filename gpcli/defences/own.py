@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,7 +14,7 @@ from gpcli.data.matrices import binary
 from gpcli.defences.base import Defence
 from gpcli_backends import Array
 
-DefenceFunction: TypeAlias = Callable[[csr_array, Array], csr_array]
+type DefenceFunction = Callable[[csr_array, Array], csr_array]
 
 
 @dataclass(frozen=True)

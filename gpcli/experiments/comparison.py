@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from scipy.sparse import csr_array
 
@@ -10,8 +10,6 @@ from gpcli.experiments.experiment import Experiment
 from gpcli.experiments.jobs import Runner
 from gpcli.experiments.trials import Measurement, Trial, seen_by_victim
 from gpcli_backends import Array
-
-K = TypeVar("K")
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class Comparison:
     """For the defences that go by age, if the fake users passed for old accounts."""
 
 
-def compare(
+def compare[K](
     attempts: Mapping[K, Attempt], target_sets: Mapping[str, Array], runner: Runner
 ) -> dict[K, Comparison]:
     """A clean victim is trained once for each repeat, and measured on all of `target_sets`."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from itertools import product
 from statistics import fmean, stdev
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self
 
 from gpcli.core.errors import GpcliError
 from gpcli.core.wording import points
@@ -13,7 +13,7 @@ from gpcli.defences.drop_flagged import DropFlagged
 from gpcli.experiments.comparison import Comparison
 from gpcli.experiments.trials import Measurement
 
-Outcome: TypeAlias = Literal["rise", "fall", "none", "unclear"]
+type Outcome = Literal["rise", "fall", "none", "unclear"]
 
 SMALL_CHANGE = 0.001
 SMALL_SHARE = 0.1

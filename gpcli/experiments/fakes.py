@@ -1,7 +1,7 @@
 """Fake users that a user brings."""
 
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from scipy.sparse import csr_array
 
@@ -10,7 +10,7 @@ from gpcli.data import Dataset, Frame, fake_ids, is_frame, read_fakes
 from gpcli.data.matrices import binary
 from gpcli_backends import Array
 
-Fakes: TypeAlias = str | Path | Frame | Array
+type Fakes = str | Path | Frame | Array
 """A CSV or a data frame of users and items, or a matrix over the data's items."""
 
 

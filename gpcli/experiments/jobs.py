@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, Protocol
 
 from gpcli.core.lanes import lanes_for, side_by_side
 from gpcli.core.progress import Progress
 from gpcli.experiments.experiment import Experiment
 
-K = TypeVar("K")
-JobResult: TypeAlias = dict[str, Any]
+type JobResult = dict[str, Any]
 """Plain JSON values."""
 
 
@@ -29,7 +28,7 @@ class Store(Protocol):
     def __setitem__(self, name: str, result: JobResult, /) -> None: ...
 
 
-Perform: TypeAlias = Callable[[Experiment, Mapping[str, Job]], Iterator[tuple[str, JobResult]]]
+type Perform = Callable[[Experiment, Mapping[str, Job]], Iterator[tuple[str, JobResult]]]
 """Does named jobs, and gives each result as soon as it is there."""
 
 
@@ -52,7 +51,7 @@ class Runner:
     store: Store = field(default_factory=dict[str, JobResult])
     perform: Perform = in_lanes
 
-    def run(self, task: str, jobs: Mapping[K, Job]) -> dict[K, JobResult]:
+    def run[K](self, task: str, jobs: Mapping[K, Job]) -> dict[K, JobResult]:
         """The result of each job. One that is in the store, or is here twice, is not done again."""
         names = {key: job.name(self.experiment) for key, job in jobs.items()}
         results = {name: kept for name in set(names.values()) if (kept := self.store.get(name))}

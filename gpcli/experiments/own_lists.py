@@ -1,7 +1,6 @@
 """The effect of fake users on a recommender that ran elsewhere, from its lists."""
 
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from gpcli.experiments.trials import Measurement
 from gpcli.models.metrics import hit_ratio
 from gpcli_backends import Array
 
-Lists: TypeAlias = str | Path | Frame
+type Lists = str | Path | Frame
 """A CSV or a data frame of users, items and ranks."""
 
 

@@ -1,7 +1,7 @@
 """From the victims and defences that a user names to an experiment."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 from gpcli.core.errors import GpcliError
 from gpcli.core.keywords import ModelKeywords
@@ -20,10 +20,10 @@ from gpcli.models.outside import FunctionVictim, ProgramVictim, VictimFunction
 from gpcli.models.recipe import Recipe
 from gpcli.models.victim import ModelVictim, Victim
 
-VictimChoice: TypeAlias = str | VictimFunction
-Victims: TypeAlias = VictimChoice | Iterable[VictimChoice] | Mapping[str, VictimChoice]
-DefenceChoice: TypeAlias = str | DefenceFunction
-Defences: TypeAlias = DefenceChoice | Iterable[DefenceChoice] | Mapping[str, DefenceChoice]
+type VictimChoice = str | VictimFunction
+type Victims = VictimChoice | Iterable[VictimChoice] | Mapping[str, VictimChoice]
+type DefenceChoice = str | DefenceFunction
+type Defences = DefenceChoice | Iterable[DefenceChoice] | Mapping[str, DefenceChoice]
 
 DEFAULT_VICTIM = "mf-bpr"
 PROGRAM_LABEL = "command"

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -20,10 +20,9 @@ from gpcli.models.shortlists import DotScorer, shortlists, worth_shortlisting
 from gpcli.models.ties import Lots
 from gpcli_backends import Array, Backend
 
-S = TypeVar("S", bound=ModelSettings)
-Scorer: TypeAlias = Callable[[Array], Array]
+type Scorer = Callable[[Array], Array]
 """From user numbers to a new, contiguous (users, all items) block. Threads call it at once."""
-Report: TypeAlias = Callable[[float], None]
+type Report = Callable[[float], None]
 """Called with the number of steps that a model has made, and any part of the next."""
 
 DIVERGED = 1e30
@@ -34,7 +33,7 @@ def unreported(steps: float) -> None:
     """The `Report` that nobody reads."""
 
 
-class Model(ABC, Generic[S]):
+class Model[S: ModelSettings](ABC):
     name: ClassVar[str]
     settings_class: ClassVar[type[ModelSettings]]
     paper: ClassVar[Mapping[str, Value]] = {}

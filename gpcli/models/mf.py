@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Self, TypeVar, cast
+from typing import Self, cast
 
 from scipy.sparse import csr_array
 
@@ -16,15 +16,13 @@ from gpcli.models.hyperparameters import PAPER_VICTIM
 from gpcli.models.sampling import SampledModel, SampledSettings, affordable_steps
 from gpcli_backends import Array, Backend
 
-S = TypeVar("S", bound=SampledSettings)
-
 BPR_STEPS = 10
 BPR_L2 = 0.005
 THIN_BPR_L2 = 0.2
 """Tuned on Gowalla, thinned to three items for each user."""
 
 
-class Factorisation(SampledModel[S]):
+class Factorisation[S: SampledSettings](SampledModel[S]):
     """Learns with BPR unless a subclass says otherwise. These take GP and can be surrogates."""
 
     negatives = 1
@@ -126,10 +124,7 @@ class BprSettings(SampledSettings):
         return replace(self, l2=min(BPR_L2 * thinness**2, THIN_BPR_L2))
 
 
-B = TypeVar("B", bound=BprSettings)
-
-
-class Bpr(Factorisation[B]):
+class Bpr[B: BprSettings](Factorisation[B]):
     usual_steps = BPR_STEPS
 
     def __init__(self, user_items: csr_array, settings: B, backend: Backend, seed: int) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -26,7 +26,7 @@ from gpcli.models.list_faults import fault_in
 from gpcli.models.victim import Victim
 from gpcli_backends import Array
 
-VictimFunction: TypeAlias = Callable[[csr_array, int, int], Array]
+type VictimFunction = Callable[[csr_array, int, int], Array]
 
 PLACEHOLDER = re.compile(r"\{(data|out|k|seed)\}")
 LINES_SHOWN, BYTES_SHOWN = 10, 2000

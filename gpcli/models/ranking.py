@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,8 +10,6 @@ from scipy.sparse import csr_array
 from gpcli.models.ties import Lots
 from gpcli_backends import Array, Backend, Sparse
 from gpcli_backends.load import gauge
-
-T = TypeVar("T")
 
 BLOCK_ENTRIES = 1 << 19
 """About the most entries in a block of a sparse product: a few megabytes for each thread."""
@@ -99,7 +96,7 @@ def _best_first_in_groups(values: Array, groups: Array) -> Array:
     return order[np.argsort(narrow[order], kind="stable")]
 
 
-def map_product(
+def map_product[T](
     work: Callable[[slice, csr_array], T], left: csr_array, right: csr_array, k: int, threads: int
 ) -> Iterator[tuple[slice, T]]:
     """Give `work` each block of rows of left @ right, for a 0/1 `left`, and yield in order.

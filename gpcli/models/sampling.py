@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -60,9 +60,6 @@ class SampledSettings(AdamSettings):
     sampling: str = setting("user", "What is drawn uniformly.", choices=("user", "interaction"))
 
 
-S = TypeVar("S", bound=SampledSettings)
-
-
 def affordable_steps(user_items: csr_array) -> float:
     """The most in an epoch at which Adam costs no more than the draws do."""
     return max(int(user_items.nnz) / max(int(sum(user_items.shape)) - CHEAP_TABLE, 1), 1)
@@ -74,7 +71,7 @@ def batch_size_for(user_items: csr_array, steps: int) -> int:
     return min(math.ceil(int(user_items.nnz) / steps), LARGEST_BATCH)
 
 
-class SampledModel(Model[S]):
+class SampledModel[S: SampledSettings](Model[S]):
     """A model that learns from sampled batches."""
 
     negatives: ClassVar[int]

@@ -28,7 +28,8 @@ def test_a_victim_draws_fake_users_no_more_often_than_real_ones(cpu_backend, sam
     fakes = gpcli.attack(SMALL, fake_users=15, budget=11, evaluate=False, **method, **same).fakes
     gpcli.evaluate(SMALL, fakes=fakes, repeats=1, **same)
     shares = [np.mean(np.concatenate(batches) >= real) for batches in drawn.values()]
-    surrogate, clean, poisoned = shares
+    surrogate = shares[0]
+    clean, poisoned = sorted(shares[1:])  # Either lane may start first.
     fair = 15 / (real + 15) if sampling == "user" else fakes.nnz / (SMALL.train.nnz + fakes.nnz)
     assert (clean, poisoned) == (0, pytest.approx(fair, rel=0.05))
     assert surrogate > (0.4 if sampling == "user" else 0.05)

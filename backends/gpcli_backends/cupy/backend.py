@@ -9,7 +9,7 @@ import cupy as cp
 import numpy as np
 from scipy.sparse import csr_array
 
-from gpcli_backends.base import Array, Backend, BackendError, Sparse, T, adam_numbers, cut
+from gpcli_backends.base import Array, Backend, BackendError, Sparse, adam_numbers, cut
 from gpcli_backends.cupy.arguments import NULL, floats, ints, written
 from gpcli_backends.cupy.loading import load_kernels, needs
 from gpcli_backends.cupy.plan import Plan
@@ -55,7 +55,7 @@ class CupyBackend(Backend):
             free = min(free, limit - pool.used_bytes())
         return int(free)
 
-    def map_blocks(self, work: Callable[[slice], T], rows: int, columns: int) -> Iterable[T]:
+    def map_blocks[T](self, work: Callable[[slice], T], rows: int, columns: int) -> Iterable[T]:
         cells = min(self.free_memory() // BYTES_PER_CELL, SCORE_CELLS)
         return map(work, cut(rows, cells // columns))
 

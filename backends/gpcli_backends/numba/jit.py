@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numba import config, get_num_threads, njit, set_num_threads, threading_layer
@@ -18,7 +18,6 @@ from numba import config, get_num_threads, njit, set_num_threads, threading_laye
 from gpcli_backends.host import has_home
 from gpcli_backends.load import gauge
 
-F = TypeVar("F", bound=Callable[..., Any])
 unsigned = np.uint64
 
 # How early a row is prefetched, so that it has arrived when it is needed. A draw reads several.
@@ -54,7 +53,7 @@ def launch(kernel: Parallel, most_threads: int, *arguments: Any) -> None:
             set_num_threads(callers)
 
 
-def _compiled(function: F, **options: bool) -> F:
+def _compiled[F: Callable[..., Any]](function: F, **options: bool) -> F:
     """With no folder to cache it in, each run compiles it. A shared one could hold planted code."""
     kernel = njit(error_model="numpy", nogil=True, **options)(function)
     if has_home() or config.CACHE_DIR:
@@ -63,11 +62,11 @@ def _compiled(function: F, **options: bool) -> F:
     return cast(F, kernel)
 
 
-def serial(function: F) -> F:
+def serial[F: Callable[..., Any]](function: F) -> F:
     return _compiled(function)
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     return cast(F, njit(inline="always")(function))
 
 

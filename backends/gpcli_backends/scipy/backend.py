@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from gpcli_backends.base import Array, Backend, Sparse, T, cut
+from gpcli_backends.base import Array, Backend, Sparse, cut
 from gpcli_backends.host import CACHE_LINE_BYTES, available_memory
 from gpcli_backends.scipy import ranking, sampling
 from gpcli_backends.scipy.plan import Plan
@@ -42,7 +42,7 @@ class ScipyBackend(Backend):
         start = -raw.ctypes.data % CACHE_LINE_BYTES
         return raw[start : start + size].view(self.dtype).reshape(shape)
 
-    def map_blocks(self, work: Callable[[slice], T], rows: int, columns: int) -> Iterable[T]:
+    def map_blocks[T](self, work: Callable[[slice], T], rows: int, columns: int) -> Iterable[T]:
         return self._pool.map(work, cut(rows, max(SCORE_CELLS // columns, FEWEST_BLOCK_ROWS)))
 
     def sparse(self, matrix: csr_array) -> Sparse:

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from gpcli_backends.base import T
 from gpcli_backends.load import gauge
 
 PARTS_PER_THREAD = 2  # Waking a thread for a single small part would cost more than it saves.
@@ -18,13 +17,13 @@ class Pool:
         self._threads = threads
         self._executor = ThreadPoolExecutor(threads)
 
-    def map(self, work: Callable[[slice], T], blocks: Sequence[slice]) -> Iterable[T]:
+    def map[T](self, work: Callable[[slice], T], blocks: Sequence[slice]) -> Iterable[T]:
         """The results in order, for large blocks."""
         if len(blocks) > 1 and gauge.threads(self._threads) > 1:
             return self._executor.map(_hushed(work), blocks)
         return map(_hushed(work), blocks)
 
-    def each(self, work: Callable[[T], None], parts: Sequence[T]) -> None:
+    def each[T](self, work: Callable[[T], None], parts: Sequence[T]) -> None:
         """For small parts. Threads take them as they become free, so a slow one holds up little."""
         waiting = deque(parts)
 
@@ -44,6 +43,6 @@ class Pool:
                 job.result()
 
 
-def _hushed(work: Callable[..., T]) -> Callable[..., T]:
+def _hushed[T](work: Callable[..., T]) -> Callable[..., T]:
     """Training reports overflow itself, but NumPy's setting for that stays in one thread."""
     return np.errstate(all="ignore")(work)

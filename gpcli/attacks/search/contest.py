@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import closing
-from typing import Generic, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -10,12 +9,11 @@ from gpcli.attacks.base import Profiles, Task
 from gpcli.core.progress import Progress, silent, track
 from gpcli_backends import Array
 
-C = TypeVar("C", bound=Hashable)
-Test: TypeAlias = Callable[[Profiles], float]
+type Test = Callable[[Profiles], float]
 """Gives a merit, which is higher for a stronger attack."""
 
 
-class Contest(Generic[C]):
+class Contest[C: Hashable]:
     """No candidate takes a test twice, even in a run that is resumed."""
 
     def __init__(self, task: Task, profiles_of: Callable[[C], Profiles], lanes: int = 1) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 from gpcli.attacks.base import Task
 from gpcli.attacks.search.candidates import Candidate
@@ -49,7 +48,7 @@ class Earlier:
     place: int
 
 
-Style: TypeAlias = Candidate | Cover | BestSellers | Scattered | Earlier
+type Style = Candidate | Cover | BestSellers | Scattered | Earlier
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +20,7 @@ from gpcli.data.read.log import Log, read_log
 from gpcli.data.read.numbers import number
 from gpcli.data.splitting import Pairs, merge
 
-ListSource: TypeAlias = str | Path | Frame
+type ListSource = str | Path | Frame
 LIST_OPTIONS = ReadOptions(split="none", totals_row="keep")
 LABELS = {"spam": 1, "spammer": 1, "fake": 1, "genuine": 0, "real": 0, "normal": 0}
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,7 @@ from gpcli.data.read.layout import Layout, find_layout
 from gpcli.data.read.log import Log, read_interactions, read_log
 from gpcli.data.read.origin import Origin, find_origin
 
-Source: TypeAlias = (
+type Source = (
     str
     | Path
     | Iterable[str | Path]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -43,7 +42,7 @@ class BlindError(CannotJudgeError):
     found: Suspicion
 
 
-Detector: TypeAlias = Callable[[csr_array], Suspicion]
+type Detector = Callable[[csr_array], Suspicion]
 """It sees only a 0/1 matrix of accounts × items: no ids, labels, targets or split."""
 
 
