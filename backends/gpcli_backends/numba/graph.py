@@ -4,7 +4,7 @@
 - Threads change sides on each hop, so that each reads what it has just written.
 - Âᵖ = D^½ (D⁻¹A)ᵖ D^-½, and a hop with D⁻¹A is a mean, which needs no weight for each edge.
 - Each side is sorted by degree, which gives each node its place in the strip.
-- Rows are summed in bundles of four. A bundle's edges are lines of four places, one for each row.
+- Rows lie in bundles of four. A bundle's edges are lines of four places, one for each row.
   Padding and gated edges point at a blank row.
 - A hop is bound by the cache lines that it reads, so a rough strip packs two columns in each cell.
 """

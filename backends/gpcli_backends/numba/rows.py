@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
@@ -32,6 +32,8 @@ from gpcli_backends.numba.vectors import (
 
 # LLVM's prefetch options: for reading, into every level of the cache, data and not code.
 PREFETCH_OPTIONS = INT(0), INT(3), INT(1)
+# Half of the vector registers, since loads need the rest. AVX2 and NEON have the same room.
+SUM_FLOATS = 256 if binding.get_host_cpu_features().get("avx512f") else 64
 
 
 @cache
@@ -58,6 +60,13 @@ def _cells_of(table: Any) -> Row:
 def _row_of(table: Any) -> Row:
     cells = _cells_of(table)
     return Row(2 * cells.width) if _is_packed(table) else cells
+
+
+@intrinsic
+def sums_that_fit(_, table):
+    """How many running sums of rows stay in registers. It is a constant, so branches on it fold."""
+    count = max(SUM_FLOATS // _row_of(table).width, 1)
+    return types.intp(table), lambda *_: cgutils.intp_t(count)
 
 
 @intrinsic

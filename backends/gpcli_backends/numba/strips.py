@@ -15,9 +15,9 @@ from gpcli_backends.numba.jit import (
     span,
     unsigned,
 )
-from gpcli_backends.numba.rows import load, plus, prefetch, store, times, zero
+from gpcli_backends.numba.rows import load, plus, prefetch, store, sums_that_fit, times, zero
 
-BUNDLE = 4  # Rows that `means` sums side by side, so that their additions overlap.
+BUNDLE = 4  # The most rows that `means` sums side by side, so that their additions overlap.
 
 
 @serial
@@ -87,21 +87,28 @@ def means(
     for part in prange(parts):
         lines = edges.reshape(-1, BUNDLE)
         turn = parts - 1 - np.int64(part) if swap_sides else np.int64(part)
+        fit = sums_that_fit(source)
+        together = BUNDLE if fit >= BUNDLE else min(fit, 2)
+        # Loads from a narrow strip are in the cache, and a whole bundle's overlap by themselves.
+        early = source.itemsize > CACHE_LINE_BYTES or together < BUNDLE
         for bundle in share_by_cost(cost, turn, parts):
-            a = b = c = d = zero(source)
-            for line in span(offsets[bundle], offsets[bundle + unsigned(1)]):
-                if source.itemsize > CACHE_LINE_BYTES:  # Narrow strips are in the cache.
-                    soon = ahead(line, ROWS_AHEAD // 2, lines)
-                    for column in range(BUNDLE):
-                        prefetch(source, lines[soon, column])
-                a = plus(a, 1, load(source, lines[line, 0]))
-                b = plus(b, 1, load(source, lines[line, 1]))
-                c = plus(c, 1, load(source, lines[line, 2]))
-                d = plus(d, 1, load(source, lines[line, 3]))
-            row = bundle * unsigned(BUNDLE)
-            for total in (a, b, c, d):
-                mean = times(scale * shares[row], total)
-                if base_scale:
-                    mean = plus(mean, base_scale, load(base, row))
-                store(out, row, mean)
-                row += unsigned(1)
+            for first in range(0, BUNDLE, together):
+                a = b = c = d = zero(source)
+                for line in span(offsets[bundle], offsets[bundle + unsigned(1)]):
+                    if early:
+                        soon = ahead(line, ROWS_AHEAD // 2, lines)
+                        for column in range(together):
+                            prefetch(source, lines[soon, unsigned(first + column)])
+                    a = plus(a, 1, load(source, lines[line, unsigned(first)]))
+                    if together > 1:
+                        b = plus(b, 1, load(source, lines[line, unsigned(first + 1)]))
+                    if together > 2:
+                        c = plus(c, 1, load(source, lines[line, 2]))
+                        d = plus(d, 1, load(source, lines[line, 3]))
+                for column, total in enumerate((a, b, c, d)):
+                    if column < together:
+                        row = bundle * unsigned(BUNDLE) + unsigned(first + column)
+                        mean = times(scale * shares[row], total)
+                        if base_scale:
+                            mean = plus(mean, base_scale, load(base, row))
+                        store(out, row, mean)
