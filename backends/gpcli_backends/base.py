@@ -84,8 +84,11 @@ class Backend(ABC):
     def __init__(self, threads: int | None = None) -> None:
         self.threads = min(threads or usable_cores(), os.cpu_count() or 1)
         """For work on the host."""
-        self.lanes = self.threads
+
+    @property
+    def lanes(self) -> int:
         """How many jobs are worth running side by side."""
+        return self.threads
 
     @abstractmethod
     def to_host(self, array: Array) -> Array: ...

@@ -25,10 +25,10 @@ BYTES_PER_CELL = 64  # Room for a block of floats and the temporaries made from 
 class CupyBackend(Backend):
     name = "cupy"
     xp = cp
+    lanes = 1  # Jobs would queue for the one device.
 
     def __init__(self, threads: int | None = None) -> None:
         super().__init__(threads)
-        self.lanes = 1
         self._kernels = load_kernels()
         with needs("Update the NVIDIA driver and CuPy"):
             self._try_a_product()

@@ -38,7 +38,7 @@ class NumbaBackend(ScipyBackend):
 
     def __init__(self, threads: int | None = None) -> None:
         super().__init__(threads)
-        self.threads = self.lanes = min(self.threads, numba.config.NUMBA_NUM_THREADS)
+        self.threads = min(self.threads, numba.config.NUMBA_NUM_THREADS)
 
     def _launch(self, kernel: Parallel, *arguments: Any) -> None:
         launch(kernel, self.threads, *arguments)
